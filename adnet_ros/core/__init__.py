@@ -1,0 +1,1 @@
+"""Geometry, settings, weights and runtimes that every network shares."""

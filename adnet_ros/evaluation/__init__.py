@@ -1,0 +1,1 @@
+"""Replaying recordings, scoring the results, and reports."""

@@ -1,0 +1,1 @@
+"""Frames, image messages, box files and drawing."""

@@ -1,0 +1,44 @@
+"""Runs a node until Ctrl-C or SIGTERM, and then exits with status 0."""
+
+import importlib
+import signal
+import sys
+import threading
+
+from adnet_ros.core.errors import InputError, needs_extra
+
+NODES = {"camera_node": "CameraNode", "overlay_node": "OverlayNode", "tracker_node": "TrackerNode"}
+
+
+def main(name: str, arguments: list[str]) -> None:
+    # A flag, set before the slow imports, so that no signal lands half-way through anything.
+    # rclpy's own handler races with spinning.
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    try:
+        with needs_extra("ros"):
+            import cv2
+            import rclpy
+
+            from adnet_ros.nodes.context import ros_context
+
+            node_class = getattr(importlib.import_module(f"adnet_ros.nodes.{name}"), NODES[name])
+        cv2.setNumThreads(1)
+        with ros_context(arguments):
+            node = node_class()
+            executor = rclpy.get_global_executor()
+            executor.add_node(node)
+            while not stop.is_set() and not getattr(node, "finished", False):
+                executor.spin_once(timeout_sec=0.1)
+            node.destroy_node()
+    except InputError as error:
+        sys.exit(f"{name}: {error}")
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or sys.argv[1] not in NODES:
+        sys.exit(f"Name a node: {', '.join(NODES)}.")
+    main(sys.argv[1], sys.argv[1:])

@@ -1,0 +1,107 @@
+"""The demo: the three nodes as processes of their own, and a fourth that listens."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import Counter, deque
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+import rclpy
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+
+from adnet_ros.core.boxes import Array, iou
+from adnet_ros.core.errors import InputError
+from adnet_ros.io.messages import tracks_in
+from adnet_ros.io.pixels import PixelDecoder
+from adnet_ros.io.scene import SceneSource
+from adnet_ros.io.stamps import SECOND, stamp_of
+from adnet_ros.msg import TrackArray
+from adnet_ros.nodes.context import ros_context
+from adnet_ros.tracker import State, Track
+
+START_SECONDS = 60
+DRAIN_SECONDS = 0.5
+
+
+@contextmanager
+def node_process(
+    name: str, arguments: list[str], parameters: Mapping[str, object]
+) -> Iterator["subprocess.Popen[bytes]"]:
+    command = [sys.executable, "-m", "adnet_ros.nodes", name, "--ros-args", *arguments]
+    for key, value in parameters.items():
+        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+    # In a group of its own, so that Ctrl-C reaches it once, through us.
+    process = subprocess.Popen(command, start_new_session=True)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(10)
+        except subprocess.TimeoutExpired:
+            process.kill()
+
+
+class Demo:
+    def __init__(self, camera: Mapping[str, object], tracker: Mapping[str, object]) -> None:
+        self._camera, self._tracker = camera, tracker
+        self.answers: list[tuple[int, float, Track]] = []  # stamp, when it came, the track
+
+    def pictures(self) -> Generator[Array, None, None]:
+        """The overlay's images, until the camera ends."""
+        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        namespace = f"/adnet_demo_{os.getpid()}"
+        arguments = ["-r", f"__ns:={namespace}"]
+        with ros_context([]), ExitStack() as stack:
+            node, decoder = Node("listener", namespace=namespace), PixelDecoder()
+            waiting: deque[Image] = deque()
+            node.create_subscription(TrackArray, "tracks", self._on_tracks, 100)
+            node.create_subscription(Image, "tracks_image", waiting.append, 30)
+            camera_settings = {**self._camera, "wait_for_subscribers": 2, "publish_clock": False}
+            *others, camera = (
+                stack.enter_context(node_process(name, arguments, parameters))
+                for name, parameters in (
+                    ("tracker_node", self._tracker),
+                    ("overlay_node", {}),
+                    ("camera_node", camera_settings),
+                )
+            )
+            began = last_running = time.monotonic()
+            while time.monotonic() - last_running < DRAIN_SECONDS:
+                rclpy.spin_once(node, timeout_sec=0.05)
+                while waiting:
+                    yield decoder.message(waiting.popleft())
+                if camera.poll() is None:
+                    last_running = time.monotonic()
+                stalled = not self.answers and time.monotonic() - began > START_SECONDS
+                if stalled or camera.returncode or any(p.poll() is not None for p in others):
+                    raise InputError("A node stopped or never started; its log is above.")
+
+    def _on_tracks(self, message: TrackArray) -> None:
+        for track in tracks_in(message).values():
+            self.answers.append((stamp_of(message.header.stamp), time.monotonic(), track))
+
+    def summary(self, first_scene_frame: int | None) -> list[str]:
+        stamps, arrivals, tracks = zip(*self.answers, strict=True)
+        rate = (len(tracks) - 1) / max(arrivals[-1] - arrivals[0], 1e-3)
+        states = Counter(track.state for track in tracks)
+        lines = [
+            f"Frame rate: {rate:.1f} fps over {len(tracks)} frames",
+            "States: " + ", ".join(f"{states[state]} {state.name}" for state in State),
+        ]
+        if first_scene_frame is not None:
+            seconds = (np.array(stamps) - stamps[0]) / SECOND
+            frames = first_scene_frame + (seconds * SceneSource.rate).round().astype(int)
+            overlaps = [
+                iou(np.array(track.box), SceneSource.box(frame))
+                for frame, track in zip(frames, tracks, strict=True)
+                if SceneSource.visible_share(frame) > 0.5
+            ]
+            if overlaps:
+                lines.append(f"Overlap with the truth: {np.mean(overlaps):.2f} (mean IoU in view)")
+        return lines

@@ -1,0 +1,135 @@
+"""tracker_node: images in, tracks out."""
+
+from typing import Any
+
+from rclpy.parameter import Parameter
+from rclpy.qos import qos_profile_sensor_data
+from vision_msgs.msg import Detection2DArray
+
+from adnet_ros.core.boxes import Array
+from adnet_ros.core.errors import InputError
+from adnet_ros.io import messages
+from adnet_ros.io.detections import detections_in
+from adnet_ros.io.stamps import stamp_of
+from adnet_ros.msg import TrackArray
+from adnet_ros.nodes.conversions import message_class
+from adnet_ros.nodes.image_input import ImageInput
+from adnet_ros.nodes.managed import ManagedImageNode
+from adnet_ros.nodes.recent_frames import RecentFrames
+from adnet_ros.nodes.settings import TrackerNodeSettings
+from adnet_ros.srv import StartTrack, StopTrack
+from adnet_ros.tracker import MultiTracker
+
+
+class TrackerNode(ManagedImageNode[TrackerNodeSettings]):
+    live_parameters = ("initial_box",)
+
+    def __init__(self) -> None:
+        super().__init__("tracker_node", TrackerNodeSettings)
+        self._tracker: MultiTracker | None = None
+        self._labels: dict[int, str] = {}
+        self._recent = RecentFrames()
+        self._waiting_box: tuple[float, ...] = ()
+        self._detections: Detection2DArray | None = None
+        self._tracks = self.create_lifecycle_publisher(TrackArray, "tracks", 10)
+        self._tracked = self.create_lifecycle_publisher(Detection2DArray, "tracked_detections", 10)
+        self.create_subscription(
+            Detection2DArray, "detections", self._on_detections, qos_profile_sensor_data
+        )
+        self.create_service(StartTrack, "~/start", self._on_start)
+        self.create_service(StopTrack, "~/stop", self._on_stop)
+        self.add_post_set_parameters_callback(self._on_parameters)
+        self.autostart()
+
+    def set_up(self, settings: TrackerNodeSettings) -> None:
+        self._tracker = MultiTracker(
+            settings.profile, settings.device, settings.threads, settings.seed
+        )
+        self._waiting_box = settings.initial_box
+
+    def tear_down(self) -> None:
+        self._tracker = None
+        self._labels.clear()
+
+    def pause(self) -> None:
+        self._recent.clear()
+
+    def on_image(self, images: ImageInput, message: Any) -> None:
+        image = images.decode(message)
+        if image is None or self._tracker is None:
+            return
+        self._recent.add(stamp_of(message.header.stamp), image)
+        self._tracker.update(image)
+        if self._waiting_box:
+            box, self._waiting_box = self._waiting_box, ()
+            try:
+                self._start(box, stamp=0, label="", keep_others=False)
+            except InputError as error:
+                self.get_logger().error(f"Refused initial_box. {error}")
+        results = message.header, self._tracker.tracks, self._labels
+        self._tracks.publish(messages.track_array(message_class, image, *results))
+        if self._tracked.get_subscription_count():
+            self._tracked.publish(messages.detection_array(message_class, *results))
+
+    def _on_parameters(self, changes: list[Parameter]) -> None:
+        if self.settings and any(change.name == "initial_box" for change in changes):
+            self._waiting_box = self.parameters.read().initial_box
+
+    def _on_detections(self, message: Detection2DArray) -> None:
+        self._detections = message
+
+    def _on_start(self, request: Any, response: Any) -> Any:
+        try:
+            if request.detection_id or request.class_id:
+                box, stamp, label = self._detected(request.detection_id, request.class_id)
+            else:
+                box, stamp, label = messages.box_in(request.box), stamp_of(request.stamp), ""
+            response.id = self._start(box, stamp, label, request.keep_others)
+            response.success, response.message = True, f"Tracking target {response.id}."
+        except InputError as error:
+            response.message = str(error)
+            self.get_logger().warning(f"Refused a start. {error}")
+        return response
+
+    def _detected(self, detection_id: str, class_id: str) -> tuple[Array, int, str]:
+        if self._detections is None:
+            topic = self.resolve_topic_name("detections")
+            raise InputError(f"No {messages.DETECTION_ARRAY} has arrived on {topic}.")
+        detections = detections_in(self._detections)
+        matching = [
+            d for d in detections if detection_id in ("", d.id) and class_id in ("", d.class_id)
+        ]
+        if not matching:
+            listed = "; ".join(map(str, detections)) or "none"
+            raise InputError(f"No detection matches. The newest ones: {listed}.")
+        best = max(matching, key=lambda detection: detection.score)
+        return best.box, stamp_of(self._detections.header.stamp), best.class_id
+
+    def _start(self, box: Any, stamp: int, label: str, keep_others: bool) -> int:
+        if self._tracker is None or self.images is None:
+            raise InputError("The node is not active.")
+        drawn_on, *since = self._recent.since(stamp)
+        number = self._tracker.add(drawn_on, box, since)
+        if not keep_others:
+            self._stop(list(self._labels))
+        self._labels[number] = label
+        self.get_logger().info(f"Tracking target {number}.")
+        return number
+
+    def _on_stop(self, request: Any, response: Any) -> Any:
+        numbers = [request.id] if request.id else list(self._labels)
+        if not request.id:
+            self._waiting_box = ()
+        try:
+            self._stop(numbers)
+            response.success, response.message = True, f"Targets stopped: {len(numbers)}."
+        except InputError as error:
+            response.message = str(error)
+        return response
+
+    def _stop(self, numbers: list[int]) -> None:
+        for number in numbers:
+            if self._tracker is None:
+                raise InputError("The node is not configured.")
+            self._tracker.remove(number)
+            del self._labels[number]

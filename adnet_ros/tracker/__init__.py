@@ -1,0 +1,6 @@
+"""Follow a target that is shown once."""
+
+from adnet_ros.tracker.track import Box, State, Track
+from adnet_ros.tracker.tracker import MultiTracker, Tracker
+
+__all__ = ["Box", "MultiTracker", "State", "Track", "Tracker"]

@@ -1,0 +1,38 @@
+"""What the tracking loop asks of a network. Boxes are in image pixels."""
+
+from typing import Protocol, TypeVar
+
+from adnet_ros.core.actions import ActionTable
+from adnet_ros.core.boxes import Array
+
+
+class Observation(Protocol):
+    """One look at one frame."""
+
+    @property
+    def start(self) -> Array:
+        """The box that the walk starts from."""
+
+    def action_logits(self, box: Array, history: Array) -> Array:
+        """One logit for each action, stop included."""
+
+    def confidence(self, box: Array) -> float:
+        """How sure it is, from 0 to 1, that the box holds the target."""
+
+
+Seen = TypeVar("Seen", bound=Observation)
+
+
+class TargetModel(Protocol[Seen]):
+    """A network's knowledge of one target."""
+
+    actions: ActionTable
+
+    def observe(self, image: Array, box: Array) -> Seen:
+        """Look where the target was last."""
+
+    def redetect(self, image: Array, box: Array, failures: int, everywhere: bool) -> Seen:
+        """Look somewhere else, with a fixed amount of work."""
+
+    def adapt(self, observation: Seen, box: Array) -> None:
+        """Learn that the target is in the box."""
