@@ -12,8 +12,8 @@ from adnet_ros.io.frames import Frame
 from adnet_ros.io.labels import LabelFile
 from adnet_ros.tracker import State, Track, Tracker
 
-# Shows an image, a box and a prompt; returns a dragged box, or one of the keys, or "q".
-Ask = Callable[[Array, Array | None, str, Collection[str]], Array | str]
+# Shows a frame, a box and a prompt; returns a dragged box, or one of the keys, or "q".
+Ask = Callable[[Frame, Array | None, str, Collection[str]], Array | str]
 
 
 def label(
@@ -52,7 +52,7 @@ def _decide(frame: Frame, proposal: Array | None, ask: Ask) -> Array | str:
         keys = {"enter": "accept", **keys}
     hints = "  ".join(f"{key.capitalize()}: {meaning}" for key, meaning in keys.items())
     while True:
-        answer = ask(frame.image, proposal, f"Frame {frame.index}  Drag a box  {hints}", keys)
+        answer = ask(frame, proposal, f"Drag a box  {hints}", keys)
         if isinstance(answer, str):
             meanings = {"a": ABSENT, "enter": proposal}
             meant = meanings.get(answer)

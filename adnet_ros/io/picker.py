@@ -15,9 +15,9 @@ from adnet_ros.io import drawing
 from adnet_ros.io.frames import Frame
 
 TITLE = "adnet"
-MAX_SIZE = (1280, 800)
+MIN_WIDTH, MAX_WIDTH, MAX_HEIGHT = 640, 1280, 800
 MIN_DRAG = 4  # screen pixels; less is a click
-KEY_NAMES = {10: "enter", 13: "enter", 27: "q", 32: "enter", 8: "backspace"}
+KEY_NAMES = {10: "enter", 13: "enter", 27: "q", 32: "enter"}
 
 
 def require_desktop(remedy: str) -> None:
@@ -40,10 +40,11 @@ class Picker:
         cv2.waitKey(1)
 
     def ask(
-        self, image: Array, box: Array | None, prompt: str, keys: Collection[str]
+        self, frame: Frame, box: Array | None, prompt: str, keys: Collection[str]
     ) -> Array | str:
         """The box that was dragged, in image pixels, or the key. Closing the window is `q`."""
-        backdrop, scale = drawing.fitted(image, *MAX_SIZE)
+        width = min(max(frame.image.shape[1], MIN_WIDTH), MAX_WIDTH)
+        backdrop, scale = drawing.fitted(frame.image, width, MAX_HEIGHT)
         if box is not None:
             drawing.draw_box(backdrop, box * scale, drawing.STATE_COLOURS[drawing.State.TRACKING])
         backdrop = cv2.copyMakeBorder(
@@ -51,6 +52,7 @@ class Picker:
         )
         drawing.draw_caption(backdrop, prompt, 0, len(backdrop), drawing.WHITE)
         self._corners, self._released = [], False
+        cv2.setWindowTitle(TITLE, f"{TITLE}: frame {frame.index}")
         while True:
             picture = backdrop.copy()
             if self._corners:
@@ -81,7 +83,7 @@ def pick_target(frames: Iterator[Frame]) -> tuple[Frame, Array]:
     with closing(Picker()) as picker:
         for frame in frames:
             prompt = "Drag a box around the target  N: next frame  Q: quit"
-            answer = picker.ask(frame.image, None, prompt, ["n"])
+            answer = picker.ask(frame, None, prompt, ["n"])
             if not isinstance(answer, str):
                 return frame, answer
             if answer == "q":

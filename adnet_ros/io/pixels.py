@@ -55,15 +55,20 @@ class PixelDecoder:
             # A plain shift keeps colours as they are, whether 10, 12 or 16 bits are in use.
             self._colour_bits = max(self._colour_bits, int(samples.max()).bit_length())
             return (image >> (self._colour_bits - 8)).clip(max=255).astype(np.uint8)
-        finite = samples[np.isfinite(samples)]
-        seen = np.percentile(finite, [0.5, 99.5]) if finite.size else np.zeros(2)
-        if self._grey_range is None or np.ptp(seen) > 2 * np.ptp(self._grey_range):
-            self._grey_range = seen
-        self._grey_range = self._grey_range + RANGE_RATE * (seen - self._grey_range)
-        low, high = self._grey_range
+        low, high = self._follow_range(samples[np.isfinite(samples)])
         above = np.fmax(image - np.float32(low), 0, dtype=np.float32)
         gain = 255 / max(high - low, 1e-6)
         return cv2.convertScaleAbs(np.minimum(above, high - low, out=above), alpha=gain)
+
+    def _follow_range(self, samples: Array) -> Array:
+        """The range drifts after the picture's, and jumps only when most pixels have left it."""
+        seen = np.percentile(samples, [0.5, 99.5]) if samples.size else np.zeros(2)
+        kept = self._grey_range
+        if kept is None or 2 * ((samples < kept[0]) | (samples > kept[1])).sum() > samples.size:
+            kept = seen
+        width = max(np.ptp(kept), 1e-3 * np.ptp(seen))
+        self._grey_range = kept + RANGE_RATE * (seen - kept).clip(-width, width)
+        return self._grey_range
 
 
 def _raw_pixels(message: Any, data: Array) -> Array:

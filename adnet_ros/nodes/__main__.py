@@ -19,18 +19,14 @@ def main(name: str, arguments: list[str]) -> None:
     try:
         with needs_extra("ros"):
             import cv2
-            import rclpy
 
-            from adnet_ros.nodes.context import ros_context
+            from adnet_ros.nodes.context import ros_context, spin
 
             node_class = getattr(importlib.import_module(f"adnet_ros.nodes.{name}"), NODES[name])
         cv2.setNumThreads(1)
         with ros_context(arguments):
             node = node_class()
-            executor = rclpy.get_global_executor()
-            executor.add_node(node)
-            while not stop.is_set() and not getattr(node, "finished", False):
-                executor.spin_once(timeout_sec=0.1)
+            spin(node, lambda: stop.is_set() or getattr(node, "finished", False))
             node.destroy_node()
     except InputError as error:
         sys.exit(f"{name}: {error}")

@@ -23,7 +23,7 @@ from adnet_ros.nodes.parameters import Parameters
 from adnet_ros.nodes.settings import CameraNodeSettings
 
 TICK_SECONDS = 0.01  # also the step of /clock
-DISCOVERY_SECONDS = 0.5  # a subscriber that we can see may not see us yet
+REPEAT_SECONDS = 0.2
 
 
 class CameraNode(Node):
@@ -47,25 +47,27 @@ class CameraNode(Node):
 
     def _play(self) -> Iterator[None]:
         """Yields at least every tick, so that the node stays responsive while it waits."""
-        settings = self._settings
-        while self._images.get_subscription_count() < settings.wait_for_subscribers:
-            time.sleep(TICK_SECONDS)
-            yield None
-        time.sleep(DISCOVERY_SECONDS if settings.wait_for_subscribers else 0)
         self.get_logger().info(f"Playing: {self._source.name}.")
-        yield from self._play_once()
-        while settings.loop:
-            time.sleep(1 / self._source.rate / settings.speed)
-            yield from self._play_once()
+        yield from self._play_once(hold=self._settings.wait_for_subscribers > 0)
+        while self._settings.loop:
+            time.sleep(1 / self._source.rate / self._settings.speed)
+            yield from self._play_once(hold=False)
         self._images.wait_for_all_acked(Duration(seconds=1))
 
-    def _play_once(self) -> Iterator[None]:
-        settings, first, began, ros_began = self._settings, None, 0, 0
-        for frame in self._source.frames(settings.start, settings.end or None):
-            if first is None:
-                first, began = frame.received, time.monotonic_ns()
-                ros_began = self.get_clock().now().nanoseconds
-            due = round((frame.received - first) / settings.speed)
+    def _play_once(self, hold: bool) -> Iterator[None]:
+        settings = self._settings
+        frames = self._source.frames(settings.start, settings.end or None)
+        first = next(frames)
+        self._publish_clock(first.received)
+        message = image_message(
+            first.image, self._header(first, self.get_clock().now().nanoseconds)
+        )
+        self._images.publish(message)
+        if hold:
+            yield from self._repeat_until_heard(message)
+        began, ros_began = time.monotonic_ns(), self.get_clock().now().nanoseconds
+        for frame in frames:
+            due = round((frame.received - first.received) / settings.speed)
             message = image_message(frame.image, self._header(frame, ros_began + due))
             while not self._source.is_live and (wait := began + due - time.monotonic_ns()) > 0:
                 self._publish_clock(frame.received - round(wait * settings.speed))
@@ -73,6 +75,16 @@ class CameraNode(Node):
                 yield None
             self._publish_clock(frame.received)
             self._images.publish(message)
+            yield None
+
+    def _repeat_until_heard(self, message: Image) -> Iterator[None]:
+        """A subscriber that we can see may not see us for seconds, so it must acknowledge too."""
+        heard = False
+        while not heard:
+            are_here = self._images.get_subscription_count() >= self._settings.wait_for_subscribers
+            self._images.publish(message)
+            heard = are_here and self._images.wait_for_all_acked(Duration(seconds=REPEAT_SECONDS))
+            time.sleep(REPEAT_SECONDS)
             yield None
 
     def _header(self, frame: Frame, now: int) -> Header:

@@ -3,11 +3,12 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import rclpy
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.logging import LoggingSeverity
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -43,6 +44,17 @@ def ros_context(arguments: list[str]) -> Iterator[None]:
         yield
     finally:
         rclpy.try_shutdown()
+
+
+def spin(node: Node, is_done: Callable[[], bool]) -> None:
+    executor = rclpy.get_global_executor()
+    executor.add_node(node)
+    while not is_done():
+        try:
+            executor.spin_once(timeout_sec=0.1)
+        except rclpy_implementation.RCLError as error:
+            # rclpy raises this when a client asks, by id, for a transition that is not open.
+            node.get_logger().error(str(error), throttle_duration_sec=1.0)
 
 
 class _RosLog(logging.Handler):

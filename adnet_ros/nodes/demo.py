@@ -50,7 +50,7 @@ def node_process(
 class Demo:
     def __init__(self, camera: Mapping[str, object], tracker: Mapping[str, object]) -> None:
         self._camera, self._tracker = camera, tracker
-        self.answers: list[tuple[int, float, Track]] = []  # stamp, when it came, the track
+        self.answers: dict[int, tuple[float, Track]] = {}  # by stamp: when it came, and the track
 
     def pictures(self) -> Generator[Array, None, None]:
         """The overlay's images, until the camera ends."""
@@ -61,8 +61,8 @@ class Demo:
             node, decoder = Node("listener", namespace=namespace), PixelDecoder()
             waiting: deque[Image] = deque()
             node.create_subscription(TrackArray, "tracks", self._on_tracks, 100)
-            node.create_subscription(Image, "tracks_image", waiting.append, 30)
-            camera_settings = {**self._camera, "wait_for_subscribers": 2, "publish_clock": False}
+            node.create_subscription(Image, "tracks_image", lambda image: waiting.append(image), 30)
+            camera_settings = {**self._camera, "wait_for_subscribers": 3, "publish_clock": False}
             *others, camera = (
                 stack.enter_context(node_process(name, arguments, parameters))
                 for name, parameters in (
@@ -72,23 +72,34 @@ class Demo:
                 )
             )
             began = last_running = time.monotonic()
+            shown = None
             while time.monotonic() - last_running < DRAIN_SECONDS:
                 rclpy.spin_once(node, timeout_sec=0.05)
-                while waiting:
-                    yield decoder.message(waiting.popleft())
+                while waiting and self.answers:
+                    picture = waiting.popleft()
+                    if shown is None:
+                        # Every link is up. The camera has been waiting for this third subscriber.
+                        node.create_subscription(Image, "image", lambda _: None, 1, raw=True)
+                    if picture.header.stamp != shown:
+                        shown = picture.header.stamp
+                        yield decoder.message(picture)
                 if camera.poll() is None:
                     last_running = time.monotonic()
-                stalled = not self.answers and time.monotonic() - began > START_SECONDS
+                stalled = shown is None and time.monotonic() - began > START_SECONDS
                 if stalled or camera.returncode or any(p.poll() is not None for p in others):
                     raise InputError("A node stopped or never started; its log is above.")
 
     def _on_tracks(self, message: TrackArray) -> None:
         for track in tracks_in(message).values():
-            self.answers.append((stamp_of(message.header.stamp), time.monotonic(), track))
+            self.answers[stamp_of(message.header.stamp)] = time.monotonic(), track
 
     def summary(self, first_scene_frame: int | None) -> list[str]:
-        stamps, arrivals, tracks = zip(*self.answers, strict=True)
-        rate = (len(tracks) - 1) / max(arrivals[-1] - arrivals[0], 1e-3)
+        # The first frame was held while the nodes started, so the clock starts at the second.
+        stamps = list(self.answers)[1:]
+        if len(stamps) < 2:
+            return []
+        arrivals, tracks = zip(*(self.answers[stamp] for stamp in stamps), strict=True)
+        rate = (len(tracks) - 1) / (arrivals[-1] - arrivals[0])
         states = Counter(track.state for track in tracks)
         lines = [
             f"Frame rate: {rate:.1f} fps over {len(tracks)} frames",
@@ -96,7 +107,7 @@ class Demo:
         ]
         if first_scene_frame is not None:
             seconds = (np.array(stamps) - stamps[0]) / SECOND
-            frames = first_scene_frame + (seconds * SceneSource.rate).round().astype(int)
+            frames = first_scene_frame + 1 + (seconds * SceneSource.rate).round().astype(int)
             overlaps = [
                 iou(np.array(track.box), SceneSource.box(frame))
                 for frame, track in zip(frames, tracks, strict=True)

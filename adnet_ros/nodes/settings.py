@@ -41,4 +41,4 @@ class CameraNodeSettings(Settings):
     loop: bool = described(False, "Start again at the end, instead of exiting.")
     frame_id: str = described("camera", "The images' frame. A bag's images keep their own.")
     publish_clock: bool = described(True, "Publish `/clock` while playing a bag.")
-    wait_for_subscribers: int = ranged(0, 0, 100, "Hold the first frame until this many listen.")
+    wait_for_subscribers: int = ranged(0, 0, 100, "Repeat the first frame until this many have it.")

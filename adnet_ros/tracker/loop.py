@@ -5,10 +5,10 @@ from typing import Generic
 
 import numpy as np
 
-from adnet_ros.core.boxes import MIN_SIDE, Array, centre, from_centre, iou
+from adnet_ros.core.boxes import MIN_SIDE, Array, centre, from_centre
 from adnet_ros.tracker.protocol import Seen, TargetModel
 from adnet_ros.tracker.settings import TrackerSettings
-from adnet_ros.tracker.track import Box, State, Track
+from adnet_ros.tracker.track import State, Track
 from adnet_ros.tracker.walk import walk
 
 
@@ -25,48 +25,64 @@ class TargetLoop(Generic[Seen]):
         self, model: TargetModel[Seen], settings: TrackerSettings, image: Array, box: Array
     ) -> None:
         self._model, self._settings = model, settings
-        self._image_size = np.array(image.shape[1::-1])
-        self._box = self._believed = box
-        self._failures = 0
-        self.track = Track(Box(*box.tolist()), 1.0, State.TRACKING)
+        self._image_size = image.shape[1::-1]
+        self._box = box
+        self._failures = 0  # frames in a row without confidence
+        self.track = Track.of(box, 1.0, State.TRACKING)
 
     @property
-    def _lost(self) -> bool:
-        return self._failures >= self._settings.lost_after
+    def _state(self) -> State:
+        if self._failures >= self._settings.lost_after:
+            return State.LOST
+        return State.UNCERTAIN if self._failures else State.TRACKING
 
     def update(self, image: Array) -> Track:
         settings, model = self._settings, self._model
-        needed = settings.return_confidence if self._lost else settings.keep_confidence
-        found = self._pursue(model.observe(image, self._box))
-        if found.confidence < needed and settings.redetect:
-            other = self._pursue(model.redetect(image, self._box, self._failures, self._lost))
-            if other.confidence >= (
-                settings.elsewhere_confidence if self._lost else settings.return_confidence
-            ):
-                found = other
+        if image.shape[1::-1] != self._image_size:
+            self._rescale(image.shape[1::-1])
+        found, is_target = self._search(image)
         self.found = found
-        if found.confidence >= needed:
-            self._failures = 0
-            self._box = self._believed = found.box
+        if is_target:
+            self._failures, self._box = 0, found.box
             model.adapt(found.observation, found.box)
         else:
             self._failures += 1
-            if found.confidence >= settings.follow_confidence and not self._lost:
+            model.miss(found.observation)
+            if self._state is State.UNCERTAIN and found.confidence >= settings.follow_confidence:
                 self._box = found.box
-        state = State.LOST if self._lost else State.UNCERTAIN if self._failures else State.TRACKING
         actions = tuple(model.actions.names[action] for action in found.actions)
-        self.track = Track(Box(*self._box.tolist()), found.confidence, state, actions)
+        self.track = Track.of(self._box, found.confidence, self._state, actions)
         return self.track
+
+    def _search(self, image: Array) -> tuple[Candidate[Seen], bool]:
+        """The best candidate, and whether to believe it. The further the leap, the more it needs."""
+        settings, model = self._settings, self._model
+        to_return = max(settings.return_confidence, model.rival_confidence)
+        nearby = self._pursue(model.observe(image, self._box))
+        if nearby.confidence >= (
+            to_return if self._state is State.LOST else settings.keep_confidence
+        ):
+            return nearby, True
+        if settings.redetect:
+            further = self._pursue(model.redetect(image, self._box, self._failures))
+            to_leap = settings.elsewhere_confidence if self._failures else 0
+            if further.confidence >= max(to_return, to_leap):
+                return further, True
+        return nearby, False
 
     def _pursue(self, observation: Seen) -> Candidate[Seen]:
         settings, start = self._settings, observation.start
         end, actions = walk(observation, self._model.actions, settings.max_steps)
         confidence = observation.confidence(end)
         middle = centre(start) + settings.position_rate * (centre(end) - centre(start))
-        growth = np.log(end[2:] / start[2:])
-        growth = settings.size_rate * growth.mean() + settings.aspect_rate * (
-            growth - growth.mean()
-        )
-        size = start[2:] * np.exp(growth * confidence)
-        box = from_centre(middle.clip(0, self._image_size), size.clip(MIN_SIDE, self._image_size))
+        size = start[2:] * (end[2:] / start[2:]) ** (settings.size_rate * confidence)
+        limit = self._image_size
+        box = from_centre(middle.clip(0, limit), size.clip(MIN_SIDE, limit))
         return Candidate(observation, box, confidence, actions)
+
+    def _rescale(self, image_size: tuple[int, ...]) -> None:
+        """The camera may have cropped rather than scaled, so the target must prove itself again."""
+        scale = np.divide(image_size, self._image_size)
+        size = self._box[2:] * np.sqrt(scale.prod())
+        self._box = from_centre(centre(self._box) * scale, size)
+        self._image_size, self._failures = image_size, self._settings.lost_after

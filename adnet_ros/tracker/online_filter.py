@@ -12,6 +12,8 @@ LABEL_SIGMA = 8.0  # patch pixels
 BACKGROUND_LABEL = 0.05  # below this, any response under zero is right
 POSITIVES, HARD_NEGATIVES = 9, 15  # cells kept from one frame
 CAPACITY = 32  # frames
+FIRST_VIEWS_SHARE = 0.3  # the least weight that the marked frame keeps
+RIDGE = 0.002
 
 _MARGIN = KERNEL // 2
 
@@ -34,8 +36,7 @@ def pad(appearance: Array) -> Array:
 class OnlineFilter:
     """Only the cells that shape the fit are kept, so an update costs a fraction of a frame."""
 
-    def __init__(self, ridge, first_share) -> None:
-        self.ridge, self.first_share = ridge, first_share
+    def __init__(self) -> None:
         size = KERNEL**2 * APPEARANCE_CHANNELS
         self._filter = np.zeros(size, np.float32)
         self._samples = np.zeros((CAPACITY, POSITIVES + HARD_NEGATIVES, size), np.float32)
@@ -70,7 +71,7 @@ class OnlineFilter:
         self._weights *= 1 - weight
         self._weights[slot] = weight
         self._weights /= self._weights.sum()
-        self._weights[:first] *= max(1, self.first_share / self._weights[:first].sum())
+        self._weights[:first] *= max(1, FIRST_VIEWS_SHARE / self._weights[:first].sum())
 
     def _store(self, slot: int, padded: Array, response: Array, point: Array) -> None:
         side = len(response)
@@ -95,12 +96,12 @@ class OnlineFilter:
         errors = weights * (labels - response)
         direction, size = np.zeros_like(self._filter), np.inf
         for _ in range(steps):
-            descent = errors @ samples - self.ridge * self._filter
+            descent = errors @ samples - RIDGE * self._filter
             size, previous_size = float(descent @ descent), size
             if size < 1e-12:
                 return
             direction = descent + size / previous_size * direction
             change = samples @ direction
-            step = size / float(weights @ change**2 + self.ridge * (direction @ direction))
+            step = size / float(weights @ change**2 + RIDGE * (direction @ direction))
             self._filter += step * direction
             errors -= step * weights * change

@@ -28,11 +28,18 @@ class TargetModel(Protocol[Seen]):
 
     actions: ActionTable
 
+    @property
+    def rival_confidence(self) -> float:
+        """The confidence that a candidate must reach to be none of the known look-alikes."""
+
     def observe(self, image: Array, box: Array) -> Seen:
         """Look where the target was last."""
 
-    def redetect(self, image: Array, box: Array, failures: int, everywhere: bool) -> Seen:
-        """Look somewhere else, with a fixed amount of work."""
+    def redetect(self, image: Array, box: Array, failures: int) -> Seen:
+        """Look further afield, with a fixed amount of work, after so many failed frames."""
 
     def adapt(self, observation: Seen, box: Array) -> None:
         """Learn that the target is in the box."""
+
+    def miss(self, observation: Seen) -> None:
+        """The target was not found there. Nothing about its looks may be learned."""

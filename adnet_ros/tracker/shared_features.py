@@ -1,7 +1,7 @@
-"""One target as the `default` network knows it: a template and an online filter."""
+"""One target as the `default` network knows it: a template, an online filter and look-alikes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,121 +9,161 @@ import numpy as np
 from adnet_ros.core.actions import FREE_ASPECT_ACTIONS
 from adnet_ros.core.boxes import Array, centre, from_centre
 from adnet_ros.core.runtime import Runtime
-from adnet_ros.core.window import STRIDE, TARGET_SIDE, Window
+from adnet_ros.core.window import TARGET_SIDE, Window
 from adnet_ros.tracker import online_filter
+from adnet_ros.tracker.feature_map import FeatureObservation, find_peaks
 from adnet_ros.tracker.graphs import NO_TEMPLATE
-from adnet_ros.tracker.online_filter import OnlineFilter, bump
+from adnet_ros.tracker.lookalikes import Lookalikes
+from adnet_ros.tracker.palette import Palette
 from adnet_ros.tracker.settings import TrackerSettings
+from adnet_ros.tracker.sweep import Sweep
 
-FIRST_VIEW_ANGLES = (-0.6, -0.2, 0.2, 0.6)
+# In patch pixels, of which a target has TARGET_SIDE:
+CALM_SIDE, USUAL_SIDE, WIDE_SIDE = 128, 192, 224
+CALM_SHIFT = 16
+MOTION_SIGMA = 0.75 * TARGET_SIDE
 FIRST_VIEW_SHIFTS = ((28, 20), (-28, 20), (20, -28), (-20, -28))
 
-
-@dataclass(frozen=True)
-class FeatureObservation:
-    runtime: Runtime
-    window: Window
-    start: Array
-    peak_score: float
-    maps: Array
-    appearance: Array
-    response: Array
-    offline: float
-
-    def action_logits(self, box: Array, history: Array) -> Array:
-        boxes = self.window.to_patch(box).astype(np.float32)[None, None]
-        return self.runtime.run("act", self.maps, boxes, history[None, None])[0][0, 0]
-
-    def confidence(self, box: Array) -> float:
-        return min(self.peak_score, 1.0)
+FIRST_VIEW_ANGLES = (-0.6, -0.2, 0.2, 0.6)
+LEAP = 0.5
+PAL = 1
+FIRST_SCOUTS = 12
+FIRST_FIT_STEPS, FIT_STEPS = 5, 2
 
 
 class SharedFeatureModel:
     actions = FREE_ASPECT_ACTIONS
 
     def __init__(
-        self,
-        runtime: Runtime,
-        settings: TrackerSettings,
-        image: Array,
-        box: Array,
-        rng: np.random.Generator,
+        self, runtime: Runtime, settings: TrackerSettings, image: Array, box: Array
     ) -> None:
-        self._runtime, self._settings, self._rng = runtime, settings, rng
+        self._runtime, self._settings = runtime, settings
         self._confident_frames = 0
-        window = Window.around(box, settings.first_side)
+        self._is_calm = self._has_missed = False
+        self._lookalikes = Lookalikes()
+        self._search_sweep, self._scout_sweep = Sweep(WIDE_SIDE), Sweep(USUAL_SIDE, scales=(1,))
+        window = Window.around(box, USUAL_SIDE)
         *_, features = runtime.run("observe", window.crop(image)[None], NO_TEMPLATE)
         patch_box = window.to_patch(box).astype(np.float32)
         (self._template,) = runtime.run("describe", features, patch_box[None])
-        self._filter = OnlineFilter(settings.ridge, settings.first_share)
+        self._palette = Palette(window.crop(image), patch_box)
+        self._filter = online_filter.OnlineFilter()
         for patch, point in _first_views(image, window):
-            self._filter.add_first_view(self._look(patch)[2], point)
-            self._filter.fit(4)
-        self._filter.fit(10)
+            self._filter.add_first_view(self._run_network(patch)[2], point)
+            self._filter.fit(FIRST_FIT_STEPS)
+        for _ in range(FIRST_SCOUTS if settings.scout_every else 0):
+            self._scout(image, box)
+            if self._scout_sweep.is_complete:
+                break
+
+    @property
+    def rival_confidence(self) -> float:
+        return self._lookalikes.score_to_beat
 
     def observe(self, image: Array, box: Array) -> FeatureObservation:
-        return self._search(image, box, self._settings.motion_prior, self._settings.side)
+        prior, calm = self._settings.motion_prior, self._settings.calm_confidence
+        seen = self._look(image, box, CALM_SIDE, prior) if self._is_calm else None
+        if seen is None or seen.score < calm:
+            seen = self._look(image, box, USUAL_SIDE, prior)
+        shift = np.abs(centre(seen.start) - centre(box)) / seen.window.scale
+        self._is_calm = seen.score >= calm and shift.max() < CALM_SHIFT
+        return seen
 
-    def redetect(
-        self, image: Array, box: Array, failures: int, everywhere: bool
-    ) -> FeatureObservation:
-        size = box[2:]
-        if everywhere:
-            middle = self._rng.random(2) * image.shape[1::-1]
-            return self._search(image, from_centre(middle, size), 0, self._settings.wide)
-        return self._search(image, box, 0, self._settings.wide)
+    def redetect(self, image: Array, box: Array, failures: int) -> FeatureObservation:
+        if not failures:
+            self._search_sweep.restart()
+            return self._look(image, box, WIDE_SIDE)
+        return self._look(image, box, WIDE_SIDE, around=self._search_sweep.next_box(image, box))
 
     def adapt(self, observation: FeatureObservation, box: Array) -> None:
         settings = self._settings
+        self._has_missed = False
+        has_rival = self._lookalikes.see_beside(observation.peaks, box)
+        if observation.score < settings.learn_confidence:
+            return
         self._confident_frames += 1
-        if settings.adapt_every and self._confident_frames % settings.adapt_every == 0:
-            point = centre(observation.window.to_patch(box))
-            self._filter.add(
-                observation.appearance, observation.response, point, settings.memory_rate
-            )
-            self._filter.fit(settings.fit_steps)
+        if has_rival or self._is_due(settings.adapt_every):
+            self._learn(observation, box)
+            self._palette.learn(observation.patch, observation.window.to_patch(box))
+        if self._is_due(settings.scout_every):
+            self._scout(observation.image, box)
 
-    def _look(self, patch: Array) -> tuple[Array, Array, Array]:
+    def _is_due(self, interval: int) -> bool:
+        return interval > 0 and self._confident_frames % interval == 0
+
+    def _learn(self, observation: FeatureObservation, box: Array) -> None:
+        if self._settings.adapt_every:
+            point, rate = centre(observation.window.to_patch(box)), self._settings.memory_rate
+            self._filter.add(observation.appearance, observation.response, point, rate)
+            self._filter.fit(FIT_STEPS)
+
+    def _scout(self, image: Array, box: Array) -> None:
+        """Whatever scores well elsewhere, while the target is in view here, is not the target."""
+        scouted = self._look(image, box, USUAL_SIDE, around=self._scout_sweep.next_box(image, box))
+        if self._lookalikes.see_beside(scouted.peaks, box):
+            self._learn(scouted, box)
+
+    def miss(self, observation: FeatureObservation) -> None:
+        self._has_missed = True
+        self._lookalikes.follow(observation.peaks[observation.claimed], observation.start)
+
+    def _run_network(self, patch: Array) -> tuple[Array, Array, Array]:
         offline, maps, appearance, _ = self._runtime.run("observe", patch[None], self._template)
         return offline[0], maps, online_filter.pad(appearance[0])
 
-    def _search(self, image: Array, box: Array, prior: float, side: int) -> FeatureObservation:
-        window = Window.around(box, side)
-        MIDDLE, CELLS = np.full(2, side / 2), side // STRIDE
-        NEARNESS = bump(MIDDLE, 0.75 * TARGET_SIDE, CELLS)
-        offline, maps, appearance = self._look(window.crop(image))
+    def _look(
+        self,
+        image: Array,
+        last_box: Array,
+        side: int,
+        prior: float = 0,
+        around: Array | None = None,
+    ) -> FeatureObservation:
+        around = last_box if around is None else around
+        window = Window.around(around, side)
+        patch = window.crop(image)
+        offline, maps, appearance = self._run_network(patch)
         response = self._filter.respond(appearance)
         share = self._settings.online_share
-        scores = share * np.maximum(response, 0) + (1 - share) * offline
-        row, column = divmod(int((scores * (1 - prior + prior * NEARNESS)).argmax()), CELLS)
-        peak = window.middle + (_refine_peak(scores, row, column) - MIDDLE) * window.scale
+        peaks = find_peaks(share * response.clip(0, 1) + (1 - share) * offline, window)
+        claimed = self._lookalikes.claim(peaks, last_box)
+        scores = peaks.scores * ~claimed
+        leaps = (np.abs(peaks.points - centre(last_box)) > LEAP * last_box[2:]).any(
+            1
+        ) | self._has_missed
+        for at in (
+            np.flatnonzero(leaps & (scores >= max(0.3, scores[~leaps].max(initial=0))))
+            if PAL
+            else []
+        ):
+            candidate = window.to_patch(from_centre(peaks.points[at], around[2:]))
+            scores[at] *= self._palette.agreement(patch, candidate)
+        offsets = (peaks.points - window.middle) / window.scale
+        nearness = np.exp(-0.5 * (offsets**2).sum(1) / MOTION_SIGMA**2)
+        best = (scores * (1 - prior + prior * nearness)).argmax()
+        self.offline = float(offline.max())
         return FeatureObservation(
             self._runtime,
+            image,
             window,
-            from_centre(peak, box[2:]),
-            float(scores[row, column]),
+            patch,
             maps,
             appearance,
             response,
-            float(offline[row, column]),
+            peaks,
+            claimed,
+            start=from_centre(peaks.points[best], around[2:]),
+            score=float(scores[best]),
         )
-
-
-def _refine_peak(scores: Array, row: int, column: int) -> Array:
-    """The centre of mass around a cell, in patch pixels."""
-    top, left = max(row - 1, 0), max(column - 1, 0)
-    moments = cv2.moments((scores[top : row + 2, left : column + 2].astype(float) + 1e-2) ** 3)
-    offset = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    return (offset + (left + 0.5, top + 0.5)) * STRIDE
 
 
 def _first_views(image: Array, window: Window) -> Iterator[tuple[Array, Array]]:
     """Patches that show how the target may come to look, each with the target's centre."""
-    patch, MIDDLE = window.crop(image), np.full(2, window.side / 2)
+    patch, middle = window.crop(image), np.full(2, window.side / 2)
     for view in (patch, cv2.flip(patch, 1), cv2.blur(patch, (7, 1)), cv2.blur(patch, (1, 7))):
-        yield view, MIDDLE
+        yield view, middle
     for angle in FIRST_VIEW_ANGLES:
-        yield window.crop(image, angle), MIDDLE
+        yield window.crop(image, angle), middle
     for shift in FIRST_VIEW_SHIFTS:
         shifted = replace(window, middle=window.middle - shift * window.scale)
-        yield shifted.crop(image), MIDDLE + shift
+        yield shifted.crop(image), middle + shift

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
@@ -55,8 +54,7 @@ class MultiTracker:
         image = checked_image(image)
         box = start_box(box, image.shape[1], image.shape[0])
         with self._blas.limit(limits=self._threads):
-            rng = np.random.default_rng(self._seed)
-            model = SharedFeatureModel(self._runtime, self.settings, image, box, rng)
+            model = SharedFeatureModel(self._runtime, self.settings, image, box)
             target = TargetLoop(model, self.settings, image, box)
             for later in since:
                 target.update(checked_image(later))
