@@ -1,10 +1,11 @@
 """The tracker and its overlay, on a camera's topic or on a source that camera_node plays."""
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchContext, LaunchDescription
 
 # Each of these arguments sets the parameter of its name. Left empty, it sets nothing, so the
 # defaults stay in one place: the nodes.

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from adnet_ros.core.actions import FREE_ASPECT_ACTIONS, move
 from adnet_ros.core.boxes import centre, iou, start_box
 from adnet_ros.core.window import TARGET_SIDE, Window
-from adnet_ros.tracker.sweep import Sweep
+from adnet_ros.tracker.shared.sweep import Sweep
 
 places, sizes = st.floats(-500, 2000), st.floats(2, 2000)
 any_box = st.tuples(places, places, sizes, sizes).map(np.array)
@@ -64,7 +64,7 @@ def test_an_action_shifts_or_resizes_and_its_opposite_undoes_it(box, action):
     assert np.allclose(centre(moved), centre(box), rtol=0, atol=1e-3) != np.allclose(
         moved[2:], box[2:]
     )
-    assert iou(move(moved, deltas[FREE_ASPECT_ACTIONS.opposite(action)]), box) > 0.98
+    assert iou(move(moved, deltas[action ^ 1]), box) > 0.98
 
 
 @given(st.floats(20, 400), st.floats(20, 400), st.floats(0, 640), st.floats(0, 480))

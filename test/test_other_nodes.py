@@ -10,6 +10,7 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from adnet_ros.msg import TrackArray
 from ros_support import header_at
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
@@ -19,7 +20,6 @@ from adnet_ros.io.drawing import annotate
 from adnet_ros.io.messages import track_array, typestore
 from adnet_ros.io.pixels import PixelDecoder
 from adnet_ros.io.stamps import stamp_of
-from adnet_ros.msg import TrackArray
 from adnet_ros.nodes import context
 from adnet_ros.nodes.conversions import image_message, message_class
 from adnet_ros.tracker import State, Track

@@ -12,7 +12,7 @@ from adnet_ros.tracker.settings import load_settings
 
 @pytest.fixture
 def profile(tmp_path):
-    for file in PROFILES.glob("default.*"):
+    for file in [*PROFILES.glob("default.*"), PROFILES / "paper.safetensors"]:
         shutil.copy(file, tmp_path)
     return tmp_path / "default.yaml"
 
@@ -25,6 +25,9 @@ def profile(tmp_path):
         ("size_rate: .nan", "size_rate"),
         ("max_steps: many", "max_steps is 'many'"),
         ("size_rate: 0,5", "size_rate is '0,5'"),
+        ("network: vgg", "choose from patch, shared_features"),
+        ("network: patch\nsize_rate: 1", "size_rate is not a setting"),
+        ("weights: paper.safetensors", "has network 'patch'"),
         ("- a list", "name: value"),
         ("a: [", "Cannot read the profile"),
         ("weights: nowhere.safetensors", "nowhere.safetensors"),

@@ -11,10 +11,13 @@ from adnet_ros.core import runtime, torch_runtime
 from adnet_ros.core.boxes import iou
 from adnet_ros.core.weights import graph_path
 from adnet_ros.core.window import Window
-from adnet_ros.tracker import Tracker, graphs
+from adnet_ros.tracker import Tracker
 from adnet_ros.tracker.loop import TargetLoop
+from adnet_ros.tracker.patch.graphs import PATCH_NETWORK
+from adnet_ros.tracker.patch.samples import patches_of
 from adnet_ros.tracker.settings import load_settings
-from adnet_ros.tracker.shared_features import SharedFeatureModel
+from adnet_ros.tracker.shared import graphs
+from adnet_ros.tracker.shared.model import SharedFeatureModel
 
 SPEC, SETTINGS = graphs.SHARED_FEATURE_NETWORK, load_settings("default")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -79,9 +82,21 @@ def test_boxes_are_close_to_the_eager_model(eager, images, boxes, kind):
     assert iou(follow(opened(kind)), follow(eager)).mean() > 0.92
 
 
-def test_int8_products_cannot_saturate_without_vnni():
+@pytest.mark.parametrize(
+    ("kind", "tolerance"), [("cpu", 0.25), pytest.param("cuda", 0.02, marks=needs_gpu)]
+)
+def test_the_patch_networks_features_are_close_to_the_eager_model(images, boxes, kind, tolerance):
+    weights, patches = load_settings("paper").weights, patches_of(images[0], np.array(boxes[:5]))
+    eager = torch_runtime.EagerRuntime(torch_runtime.load_network(PATCH_NETWORK, weights))
+    tuned = runtime.open_runtime(PATCH_NETWORK, weights, kind, threads=1)
+    (ours,), (wanted,) = tuned.run("embed", patches), eager.run("embed", patches)
+    assert np.linalg.norm(ours - wanted) < tolerance * np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize(("profile", "method"), [("default", "observe"), ("paper", "embed")])
+def test_int8_products_cannot_saturate_without_vnni(profile, method):
     """Such CPUs add two products of a uint8 and a weight into an int16."""
-    graph = onnx.load(graph_path(SETTINGS.weights, "observe")).graph
+    graph = onnx.load(graph_path(load_settings(profile).weights, method)).graph
     tensors = map(onnx.numpy_helper.to_array, graph.initializer)
     kernels = [
         tensor.astype(int) for tensor in tensors if tensor.dtype == np.int8 and tensor.ndim == 4

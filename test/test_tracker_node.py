@@ -8,6 +8,8 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from adnet_ros.msg import Box, Track, TrackArray
+from adnet_ros.srv import StartTrack, StopTrack
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rclpy.qos import qos_profile_sensor_data
@@ -17,9 +19,7 @@ from vision_msgs.msg import Detection2DArray
 
 from adnet_ros.core.boxes import iou
 from adnet_ros.io.messages import box_in, detection_array
-from adnet_ros.msg import Box, Track, TrackArray
 from adnet_ros.nodes.conversions import image_message, message_class
-from adnet_ros.srv import StartTrack, StopTrack
 from adnet_ros.tracker import Tracker
 
 
@@ -160,6 +160,15 @@ def test_compressed_transport_follows_the_remap(rig, images, boxes):
     jpeg = array.array("B", cv2.imencode(".jpg", images[0])[1].tobytes())
     camera = Camera(rig, images, kind=CompressedImage, topic="eye/compressed")
     assert overlap(camera.connect(CompressedImage(format="jpeg", data=jpeg)), boxes[0]) > 0.9
+
+
+@pytest.mark.slow
+def test_the_node_runs_the_papers_network(rig, images, boxes):
+    pytest.importorskip("torch")
+    rig.start("tracker_node", profile="paper_fast", initial_box=boxes[0].tolist())
+    camera = Camera(rig, images)
+    camera.connect()
+    assert overlap([camera.send(index) for index in range(1, 10)][-1], boxes[9]) > 0.7
 
 
 def test_silence_is_explained(rig, images):

@@ -19,10 +19,7 @@ log = logging.getLogger(__name__)
 
 def evaluate(
     path: Annotated[Path, Argument(help="A recording, or a folder of them.")],
-    truth: Annotated[
-        str | None,
-        Option(help="A box file or a Detection2DArray topic.", show_default="found beside it"),
-    ] = None,
+    truth: options.Truth = None,
     profile: Annotated[
         list[str] | None,
         Option(help="A profile to run; repeat to compare.", show_default="default"),

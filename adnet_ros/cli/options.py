@@ -24,6 +24,10 @@ FromDetections = Annotated[
     str | None, Option(metavar="TOPIC", help="Start from a detection recorded in the bag.")
 ]
 Target = Annotated[str | None, Option(help="The id or class to take, where there are several.")]
+Truth = Annotated[
+    str | None,
+    Option(help="A box file or a Detection2DArray topic.", show_default="found beside it"),
+]
 Force = Annotated[bool, Option("--force", help="Replace outputs that exist.")]
 
 

@@ -11,6 +11,8 @@ from adnet_ros.core.weights import DIGEST_KEY, digest, graph_path
 
 
 class OnnxRuntime:
+    device = "cpu"
+
     def __init__(self, weights: Path, methods: Sequence[str], threads: int) -> None:
         self.description = f"the CPU (int8 ONNX Runtime, threads: {threads})"
         options = onnxruntime.SessionOptions()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from adnet_ros.core.boxes import Array
 from adnet_ros.core.errors import InputError
@@ -26,11 +26,13 @@ class NetworkSpec:
 
     name: str
     build: Callable[[], "nn.Module"]
-    examples: dict[str, tuple[Array, ...]]  # for each method; the first input's side may vary
+    examples: dict[str, tuple[Array, ...]]  # the inputs of each method that is run
+    varies: Literal["side", "batch"] = "side"  # what may change in the first input's shape
 
 
 class Runtime(Protocol):
     description: str
+    device: str
 
     def run(self, method: str, *inputs: Array) -> list[Array]:
         """Call a method of the network. Inputs and outputs are uint8 or float32."""

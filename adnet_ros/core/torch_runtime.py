@@ -1,6 +1,7 @@
 """The torch paths: the eager reference, and fp16 CUDA graphs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from adnet_ros.core.runtime import NetworkSpec
 
 WARM_UP_RUNS = 3
 
+Captured = tuple[torch.cuda.CUDAGraph, list[Tensor], list[Tensor]]  # with its inputs and outputs
+
 
 def load_network(spec: NetworkSpec, weights: Path) -> nn.Module:
     network = spec.build()
@@ -20,10 +23,30 @@ def load_network(spec: NetworkSpec, weights: Path) -> nn.Module:
     return network.eval()
 
 
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """For learning: bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    native = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if device.type == "cuda"
+        else torch.cpu._is_avx512_bf16_supported()
+    )
+    return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
+
+
 class EagerRuntime:
     """Plain float32 torch, which the tuned paths are held to."""
 
-    description = "the CPU (eager torch)"
+    description, device = "the CPU (eager torch)", "cpu"
 
     def __init__(self, network: nn.Module) -> None:
         self._network = network
@@ -43,28 +66,24 @@ def in_half_precision(method: Callable[..., Sequence[Tensor]], *inputs: Tensor) 
 
 
 class CudaGraphRuntime:
-    """Each method is captured once and then replayed, with one launch for all its kernels."""
+    """A method is captured once for each input shape, and then replayed with a single launch."""
 
     def __init__(
         self, network: nn.Module, examples: dict[str, tuple[Array, ...]], device: str
     ) -> None:
         if not torch.cuda.is_available():
             raise RuntimeError(f"torch {torch.__version__} finds no usable CUDA device.")
-        self._device = torch.device(device)
-        # The graphs read these weights by address, so they must outlive them.
-        self._network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        with torch.cuda.device(self._device):
-            self._graphs = {name: self._capture(name, inputs) for name, inputs in examples.items()}
+        self.device = device
+        self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._graphs: dict[tuple[str, tuple[int, ...]], Captured] = {}
         for name, inputs in examples.items():
             if not all(np.isfinite(output).all() for output in self.run(name, *inputs)):
                 raise RuntimeError("the GPU gave results that are not finite.")
-        self.description = f"{torch.cuda.get_device_name(self._device)} (fp16 CUDA graphs)"
+        self.description = f"{torch.cuda.get_device_name(device)} (fp16 CUDA graphs)"
 
-    def _capture(
-        self, name: str, example: tuple[Array, ...]
-    ) -> tuple[torch.cuda.CUDAGraph, list[Tensor], list[Tensor]]:
+    def _capture(self, name: str, example: tuple[Array, ...]) -> Captured:
         method = getattr(self._network, name)
-        inputs = [torch.tensor(array, device=self._device) for array in example]
+        inputs = [torch.tensor(array, device=self.device) for array in example]
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
@@ -77,8 +96,10 @@ class CudaGraphRuntime:
         return graph, inputs, outputs
 
     def run(self, method: str, *inputs: Array) -> list[Array]:
-        graph, buffers, outputs = self._graphs[method]
-        with torch.cuda.device(self._device):
+        with torch.cuda.device(torch.device(self.device)):
+            if (key := (method, inputs[0].shape)) not in self._graphs:
+                self._graphs[key] = self._capture(method, inputs)
+            graph, buffers, outputs = self._graphs[key]
             for buffer, array in zip(buffers, inputs, strict=True):
                 buffer.copy_(torch.from_numpy(array))
             graph.replay()

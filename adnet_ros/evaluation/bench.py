@@ -9,7 +9,7 @@ from adnet_ros.core.boxes import Array
 from adnet_ros.core.errors import InputError
 from adnet_ros.evaluation.contenders import SingleTracker, running
 from adnet_ros.evaluation.replay import replay
-from adnet_ros.evaluation.scores import Scores, score, summarise
+from adnet_ros.evaluation.scores import Scores, score, summarise_runs
 from adnet_ros.evaluation.sequences import Sequence
 
 START_SPACING = 5  # frames between the starts of repeated runs
@@ -22,9 +22,7 @@ class Standing:
     runs: dict[int, dict[str, Array]] = field(default_factory=dict)
 
     def summary(self) -> Scores:
-        runs = [run for by_sequence in self.runs.values() for run in by_sequence.values()]
-        times = np.concatenate([run["seconds"][1:] for run in runs]) * 1e3
-        return summarise([score(run) for run in runs], times)
+        return summarise_runs([run for runs in self.runs.values() for run in runs.values()])
 
     def auc_by_start(self) -> list[float]:
         return [_mean_auc(list(runs.values())) for runs in self.runs.values()]

@@ -134,3 +134,7 @@ def summarise(scores: Sequence[Scores], update_ms: Array) -> Scores:
     means = Scores.model_validate(summary | _timing(update_ms))
     f_score = _f_score(means.long_term_precision, means.long_term_recall)
     return means.model_copy(update={"f_score": f_score})
+
+
+def summarise_runs(runs: Sequence[Array]) -> Scores:
+    return summarise(list(map(score, runs)), np.concatenate([r["seconds"][1:] for r in runs]) * 1e3)

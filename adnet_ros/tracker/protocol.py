@@ -13,11 +13,17 @@ class Observation(Protocol):
     def start(self) -> Array:
         """The box that the walk starts from."""
 
+    def policy_inputs(self, box: Array, history: Array) -> tuple[Array, ...]:
+        """What the network's `act` takes, as a batch of one. Training records these."""
+
     def action_logits(self, box: Array, history: Array) -> Array:
         """One logit for each action, stop included."""
 
     def confidence(self, box: Array) -> float:
         """How sure it is, from 0 to 1, that the box holds the target."""
+
+    def settle(self, box: Array) -> Array:
+        """The box to keep, given the one that the walk ended on."""
 
 
 Seen = TypeVar("Seen", bound=Observation)

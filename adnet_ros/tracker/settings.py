@@ -1,37 +1,74 @@
 """Everything that a tracker profile can set."""
 
 from pathlib import Path
+from typing import Literal
 
-from adnet_ros.core.settings import PROFILES, Settings, described, ranged, read_profile
+from adnet_ros.core.errors import InputError
+from adnet_ros.core.settings import PROFILES, Settings, described, ranged, read_profile, suggest
 
 
-class TrackerSettings(Settings):
+class LoopSettings(Settings):
+    """What every network's profile has. The defaults are those of `default`."""
+
+    network: str = described("shared_features", "`shared_features` or `patch`.")
     weights: Path = described(
         PROFILES / "default.safetensors", "The weights file, relative to the profile."
     )
     max_steps: int = ranged(12, 0, 100, "The most actions in one frame's walk.")
+    keep_confidence: float = ranged(0.36, 0, 1, "Below this, a target is `UNCERTAIN`.")
+    follow_confidence: float = ranged(0.15, 0, 1, "Below this, an uncertain box stays in place.")
+    return_confidence: float = ranged(0.5, 0, 1, "What a lost target needs, near its last box.")
+    elsewhere_confidence: float = ranged(0.62, 0, 1, "What a lost target needs anywhere else.")
+    lost_after: int = ranged(5, 1, 1000, "Frames in a row without confidence until `LOST`.")
+    redetect: bool = described(True, "Whether to search more widely when confidence drops.")
+    follow_redetection: bool = described(
+        False, "Whether an uncertain box goes to that search's best."
+    )
+    adapt_every: int = ranged(3, 0, 1000, "Confident frames between online updates; 0 is never.")
+
+
+class SharedFeatureSettings(LoopSettings):
+    network: Literal["shared_features"] = "shared_features"
     position_rate: float = ranged(0.5, 0, 1, "How much of the walk's shift the box takes.")
-    size_rate: float = ranged(0.5, 0, 1, "How much of the walk's change of size the box takes.")
+    size_rate: float = ranged(0.4, 0, 1, "How much of the walk's change of size the box takes.")
     online_share: float = ranged(0.6, 0, 1, "The online filter's share of the confidence.")
     motion_prior: float = ranged(0.3, 0, 1, "How much a peak far from the last box is discounted.")
     calm_confidence: float = ranged(
         0.5, 0, 1, "From here up, a slow target gets a small window at under half the cost."
     )
-    keep_confidence: float = ranged(0.35, 0, 1, "Below this, a target is `UNCERTAIN`.")
-    follow_confidence: float = ranged(0.15, 0, 1, "Below this, an uncertain box stays in place.")
-    return_confidence: float = ranged(0.45, 0, 1, "What a lost target needs, near its last box.")
-    elsewhere_confidence: float = ranged(0.6, 0, 1, "What a lost target needs anywhere else.")
-    lost_after: int = ranged(5, 1, 1000, "Frames in a row without confidence until `LOST`.")
-    redetect: bool = described(True, "Whether to search more widely when confidence drops.")
-    learn_confidence: float = ranged(0.35, 0, 1, "Below this, nothing is learned from a frame.")
-    adapt_every: int = ranged(3, 0, 1000, "Confident frames between online updates; 0 is never.")
-    memory_rate: float = ranged(0.03, 0.001, 0.5, "The weight of each online update's samples.")
+    learn_confidence: float = ranged(0.42, 0, 1, "Below this, nothing is learned from a frame.")
+    memory_rate: float = ranged(0.02, 0.001, 0.5, "The weight of each online update's samples.")
     scout_every: int = ranged(
         12, 0, 1000, "Confident frames between looks elsewhere for look-alikes; 0 is never."
     )
 
 
+class PatchSettings(LoopSettings):
+    """The defaults are the paper's, under its symbols."""
+
+    first_samples: int = ranged(3000, 20, 20000, "N_I: samples from the first frame.")
+    first_iterations: int = ranged(300, 0, 5000, "T_I: SGD iterations on the first frame.")
+    online_samples: int = ranged(250, 20, 2000, "N_O: samples from each confident frame.")
+    online_iterations: int = ranged(30, 1, 1000, "T_O: SGD iterations in each online update.")
+    memory_frames: int = ranged(20, 1, 200, "J: how many confident frames' samples are kept.")
+    candidates: int = ranged(256, 5, 4096, "N_det: boxes tried in a re-detection.")
+    learning_rate: float = ranged(0.001, 0, 1, "Of the online SGD.")
+
+
+TrackerSettings = SharedFeatureSettings | PatchSettings
+# For each network: its settings, and the shipped profile that gives a user's its other values.
+NETWORKS: dict[str, tuple[type[TrackerSettings], str]] = {
+    "shared_features": (SharedFeatureSettings, "default"),
+    "patch": (PatchSettings, "paper"),
+}
+
+
 def load_settings(profile: str | Path) -> TrackerSettings:
     values, path = read_profile(profile)
-    settings = TrackerSettings.checked(values, f"Profile {path}")
-    return settings.model_copy(update={"weights": path.parent / settings.weights.expanduser()})
+    network = str(values.get("network", LoopSettings().network))
+    if network not in NETWORKS:
+        raise InputError(f"Profile {path}: network is {network!r}; {suggest(network, NETWORKS)}")
+    model, base = NETWORKS[network]
+    settings = model.checked(read_profile(base)[0] | values, f"Profile {path}")
+    folder = path.parent if "weights" in values else PROFILES
+    return settings.model_copy(update={"weights": folder / settings.weights.expanduser()})

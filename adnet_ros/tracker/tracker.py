@@ -10,11 +10,9 @@ from threadpoolctl import ThreadpoolController
 from adnet_ros.core.boxes import Array, start_box
 from adnet_ros.core.errors import InputError
 from adnet_ros.core.images import checked_image
-from adnet_ros.core.runtime import open_runtime
-from adnet_ros.tracker.graphs import SHARED_FEATURE_NETWORK
+from adnet_ros.tracker.engines import open_engine
 from adnet_ros.tracker.loop import TargetLoop
 from adnet_ros.tracker.settings import load_settings
-from adnet_ros.tracker.shared_features import SharedFeatureModel
 from adnet_ros.tracker.track import Track
 
 MAX_TARGETS = 64
@@ -36,9 +34,8 @@ class MultiTracker:
         if seed < 0:
             raise InputError(f"seed must be 0 or more; got {seed}.")
         self.settings = load_settings(profile)
-        self._runtime = open_runtime(SHARED_FEATURE_NETWORK, self.settings.weights, device, threads)
-        self._blas = ThreadpoolController().select(user_api="blas")
-        self._threads, self._seed = threads, seed
+        self._engine = open_engine(self.settings, device, threads, seed)
+        self._blas, self._threads = ThreadpoolController().select(user_api="blas"), threads
         self._targets: dict[int, TargetLoop[Any]] = {}
         self._last_id = 0
 
@@ -53,8 +50,8 @@ class MultiTracker:
             raise InputError(f"At most {MAX_TARGETS} targets are tracked at once; remove one.")
         image = checked_image(image)
         box = start_box(box, image.shape[1], image.shape[0])
-        with self._blas.limit(limits=self._threads):
-            model = SharedFeatureModel(self._runtime, self.settings, image, box)
+        with self._blas.limit(limits=self._threads), self._engine.limit_torch():
+            model = self._engine.new_model(image, box)
             target = TargetLoop(model, self.settings, image, box)
             for later in since:
                 target.update(checked_image(later))
@@ -68,7 +65,7 @@ class MultiTracker:
 
     def update(self, image: Array) -> dict[int, Track]:
         image = checked_image(image)
-        with self._blas.limit(limits=self._threads):
+        with self._blas.limit(limits=self._threads), self._engine.limit_torch():
             return {number: target.update(image) for number, target in self._targets.items()}
 
 

@@ -1,23 +1,40 @@
-"""The action walk: move a box until the policy stops or turns back."""
+"""The action walk: move a box until the policy stops or comes back to where it has been."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from adnet_ros.core.actions import HISTORY_LENGTH, ActionTable, move
+from adnet_ros.core.actions import HISTORY_LENGTH, STEP, ActionTable
 from adnet_ros.core.boxes import Array
 from adnet_ros.tracker.protocol import Observation
 
 
-def walk(observation: Observation, actions: ActionTable, max_steps: int) -> tuple[Array, list[int]]:
-    """The final box, and the moves that led to it."""
-    box = observation.start
-    history = np.zeros((HISTORY_LENGTH, len(actions)), np.float32)  # one-hot, newest first
-    taken: list[int] = []
+@dataclass(frozen=True)
+class Walk:
+    boxes: list[Array]  # the start, then the box after each move
+    moves: list[int]
+    history: Array  # the last actions, one-hot and newest first; the next frame starts from it
+
+
+def empty_history(actions: ActionTable) -> Array:
+    return np.zeros(HISTORY_LENGTH * len(actions), np.float32)
+
+
+def walk(observation: Observation, actions: ActionTable, history: Array, max_steps: int) -> Walk:
+    boxes, moves = [observation.start], []
     for _ in range(max_steps):
-        action = int(observation.action_logits(box, history.ravel()).argmax())
-        if action == actions.stop or (taken and action == actions.opposite(taken[-1])):
+        action = int(observation.action_logits(boxes[-1], history).argmax())
+        history = np.concatenate([actions.one_hot[action], history[: -len(actions)]])
+        if action == actions.stop:
             break
-        box = move(box, actions.deltas[action])
-        taken.append(action)
-        history[1:], history[0] = history[:-1], 0
-        history[0, action] = 1
-    return box, taken
+        box = actions.apply(boxes[-1], action)
+        if moves and _is_revisit(box, boxes[:-1]):
+            break
+        boxes.append(box)
+        moves.append(action)
+    return Walk(boxes, moves, history)
+
+
+def _is_revisit(box: Array, earlier: list[Array]) -> bool:
+    """Not quite equal: growing by a share and then shrinking by it leaves a little less."""
+    return bool((np.abs(np.array(earlier) - box) / box[[2, 3, 2, 3]]).max(1).min() < 0.6 * STEP)

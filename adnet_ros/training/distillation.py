@@ -6,9 +6,11 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from adnet_ros.core.errors import InputError
+from adnet_ros.core.torch_runtime import mixed_precision
 from adnet_ros.core.trunk import Block, Trunk, conv_norm
 from adnet_ros.training.footage import Footage
-from adnet_ros.training.loop import Stage, mixed_precision
+from adnet_ros.training.loop import Stage
 from adnet_ros.training.views import sample_batch
 
 TEACHER = "timm/resnet18.tv_in1k"
@@ -36,7 +38,10 @@ class Teacher(nn.Module):
 
 
 def distillation_stage(trunk: Trunk, footage: Footage, steps: int, device: torch.device) -> Stage:
-    imagenet = load_file(hf_hub_download(TEACHER, "model.safetensors"))
+    try:
+        imagenet = load_file(hf_hub_download(TEACHER, "model.safetensors"))
+    except OSError as error:
+        raise InputError(f"Cannot download {TEACHER} from Hugging Face: {error}") from None
     teacher = Teacher().eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     for network in (teacher, trunk):
         network.load_state_dict(imagenet, strict=False)

@@ -56,7 +56,7 @@ def export(
                 tuple(map(torch.from_numpy, example)),
                 opset_version=OPSET,
                 dynamo=True,
-                dynamic_shapes=(_any_side(example),),
+                dynamic_shapes=(_varying_axes(spec, example),),
                 verbose=False,
             )
             assert program is not None
@@ -69,11 +69,11 @@ def export(
                 onnx.save(graph, graph_path(weights, method))
 
 
-def _any_side(example: tuple[Array, ...]) -> tuple[dict[int, object] | None, ...]:
-    """A patch may have any multiple of 16 as its side, and a feature map any side."""
-    steps = torch.export.Dim("steps", min=2, max=1024)
-    side = 16 * steps if example[0].dtype == "uint8" else steps
-    return ({1: side, 2: side}, *[None] * (len(example) - 1))
+def _varying_axes(spec: NetworkSpec, example: tuple[Array, ...]) -> tuple[object, ...]:
+    count = torch.export.Dim("count", max=1024)
+    side = 16 * count if example[0].dtype == "uint8" else count  # a patch, or a feature map
+    axes = {0: count} if spec.varies == "batch" else {1: side, 2: side}
+    return (axes, *[None] * (len(example) - 1))
 
 
 def _quantise(graph: onnx.ModelProto, path: Path, calibration: Calibration) -> None:

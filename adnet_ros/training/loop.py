@@ -1,6 +1,7 @@
 """The optimisation loop of every stage: schedule, checkpoints and resume."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from adnet_ros.core.boxes import Array
 from adnet_ros.training.optimiser import Optimiser
 
 CHECKPOINT_SECONDS = 60
@@ -26,47 +28,48 @@ class Stage:
     losses: Callable[[np.random.Generator], dict[str, Tensor]]
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it: emulated, it is slower than float32."""
-    native = (
-        torch.cuda.is_bf16_supported(including_emulation=False)
-        if device.type == "cuda"
-        else torch.cpu._is_avx512_bf16_supported()
-    )
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
-
-
 def run_stage(stage: Stage, checkpoint: Path, seed: int) -> Iterator[tuple[int, dict[str, float]]]:
     """Train from the checkpoint, if there is one. Yields the steps done and the last losses."""
     optimiser = Optimiser(stage.model, stage.rate_of)
-    done = _restore(checkpoint, stage.model, optimiser) if checkpoint.exists() else 0
+    done, curves = 0, defaultdict[str, list[float]](list)
+    if checkpoint.exists():
+        tensors = load_file(checkpoint)
+        stage.model.load_state_dict(_under("model.", tensors))
+        optimiser.restore(_under("optimiser.", tensors))
+        curves.update({name: curve.tolist() for name, curve in _under("curve.", tensors).items()})
+        done = int(tensors["step"])
     saved_at = time.monotonic()
     for step in range(done, stage.steps):
         # Each step has its own random stream, so a resumed run repeats an unbroken one.
+        torch.manual_seed(seed * 10**9 + step)
         losses = stage.losses(np.random.default_rng([seed, step]))
-        share = min((step + 1) / WARM_UP_STEPS, 1, (1 - step / stage.steps) / DECAY_SHARE)
+        warm_up = min(WARM_UP_STEPS, stage.steps / 5)
+        share = min((step + 1) / warm_up, 1, (1 - step / stage.steps) / DECAY_SHARE)
         optimiser.step(torch.stack(list(losses.values())).sum(), share)
+        for name, loss in losses.items():
+            curves[name].append(loss.item())
         if step + 1 == stage.steps or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-            _save(checkpoint, stage.model, optimiser, step + 1)
+            parts = {
+                "model.": stage.model.state_dict(),
+                "optimiser.": optimiser.state(),
+                "curve.": {name: torch.tensor(curve) for name, curve in curves.items()},
+                "": {"step": torch.tensor(step + 1)},
+            }
+            _save(checkpoint, parts)
             saved_at = time.monotonic()
-        yield step + 1, {name: loss.item() for name, loss in losses.items()}
+        yield step + 1, {name: curves[name][-1] for name in losses}
 
 
-def _save(path: Path, model: nn.Module, optimiser: Optimiser, step: int) -> None:
-    tensors = {f"model.{name}": value for name, value in model.state_dict().items()}
-    tensors |= {f"optimiser.{name}": value for name, value in optimiser.state().items()}
-    tensors["step"] = torch.tensor(step)
+def read_curves(checkpoint: Path) -> dict[str, Array]:
+    return {name: curve.numpy() for name, curve in _under("curve.", load_file(checkpoint)).items()}
+
+
+def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+
+def _save(path: Path, parts: dict[str, dict[str, Tensor]]) -> None:
     partial = path.with_suffix(".partial")
-    save_file({name: value.contiguous() for name, value in tensors.items()}, partial)
+    flat = {prefix + k: v.contiguous() for prefix, part in parts.items() for k, v in part.items()}
+    save_file(flat, partial)
     partial.replace(path)
-
-
-def _restore(path: Path, model: nn.Module, optimiser: Optimiser) -> int:
-    tensors = load_file(path)
-
-    def under(prefix: str) -> dict[str, Tensor]:
-        return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
-
-    model.load_state_dict(under("model."))
-    optimiser.restore(under("optimiser."))
-    return int(tensors["step"])

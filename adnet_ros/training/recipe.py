@@ -1,43 +1,60 @@
-"""Training the tracker from start to finish, in a folder that it can resume from."""
+"""Training a tracker from start to finish, in a folder that it can resume from."""
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+import yaml
 
 from adnet_ros.core.errors import InputError
+from adnet_ros.core.torch_runtime import load_network
+from adnet_ros.core.weights import check_weights
 from adnet_ros.io.outputs import write_whole
-from adnet_ros.tracker.graphs import SHARED_FEATURE_NETWORK
-from adnet_ros.tracker.network import SharedFeatureNetwork
+from adnet_ros.tracker.engines import SPECS
+from adnet_ros.tracker.patch.graphs import PATCH_SIDE
+from adnet_ros.tracker.settings import PatchSettings, TrackerSettings, load_settings
+from adnet_ros.training.curves import plot_curves
 from adnet_ros.training.distillation import distillation_stage
 from adnet_ros.training.export import Calibration, export
 from adnet_ros.training.footage import Footage
-from adnet_ros.training.loop import Stage, run_stage
+from adnet_ros.training.loop import Stage, read_curves, run_stage
+from adnet_ros.training.reinforcement import reinforcement_stage
 from adnet_ros.training.supervised import supervised_stage
 from adnet_ros.training.views import sample_batch
 
 CALIBRATION_PAIRS, CALIBRATION_SIDE = 32, 160
-PLAN, CHECKPOINTS, WEIGHTS, PROFILE = (
-    "plan.json",
-    "checkpoints",
-    "tracker.safetensors",
-    "profile.yaml",
-)
+PLAN, CHECKPOINTS, CURVES = "plan.json", "checkpoints", "curves.png"
+WEIGHTS, PROFILE = "tracker.safetensors", "profile.yaml"
 
 # Consumes a stage's steps, showing their progress.
 Follower = Callable[[Stage, Iterator[tuple[int, dict[str, float]]]], None]
 
 
-def claim_folder(folder: Path, plan: dict[str, object], force: bool) -> None:
+@dataclass(frozen=True)
+class Plan:
+    """All that decides the weights."""
+
+    profile: str
+    data: str  # a digest of the footage
+    distil_steps: int | None  # None starts from the profile's weights
+    steps: int
+    rl_steps: int
+    seed: int
+
+
+def claim_folder(folder: Path, plan: Plan, force: bool) -> None:
     """Checkpoints are resumed only by the plan that made them."""
-    text, file = json.dumps(plan, indent=1), folder / PLAN
+    text, file = json.dumps(asdict(plan), indent=1), folder / PLAN
     resumes = file.exists() and file.read_text("utf-8") == text
-    if not resumes and not force and any((folder / n).exists() for n in (PLAN, WEIGHTS, PROFILE)):
+    taken = any((folder / name).exists() for name in (PLAN, WEIGHTS, PROFILE, CURVES))
+    if taken and not resumes and not force:
         raise InputError(
-            f"{folder} holds another training. Repeat its command (see {PLAN}) to resume it, "
-            "choose another folder, or start afresh with --force."
+            f"{folder} holds a training with other data or options (see its {PLAN}). "
+            "Choose another folder, or start afresh with --force."
         )
     (folder / CHECKPOINTS).mkdir(parents=True, exist_ok=True)
     for checkpoint in (folder / CHECKPOINTS).glob("*.safetensors") if force else ():
@@ -55,35 +72,54 @@ def choose_device(name: str) -> torch.device:
 
 
 def train_tracker(
-    footage: Footage,
-    folder: Path,
-    distil_steps: int,
-    steps: int,
-    device: torch.device,
-    seed: int,
-    follow: Follower,
+    plan: Plan, footage: Footage, folder: Path, device: torch.device, follow: Follower
 ) -> Path:
     """Returns the profile that names the new weights."""
-    torch.manual_seed(seed)
-    network = SharedFeatureNetwork().to(device)
+    settings = load_settings(plan.profile)
+    spec, curves = SPECS[settings.network], {}
+    torch.manual_seed(plan.seed)
 
     def run(stage: Stage) -> None:
-        follow(stage, run_stage(stage, folder / CHECKPOINTS / f"{stage.name}.safetensors", seed))
+        if stage.steps:
+            checkpoint = folder / CHECKPOINTS / f"{stage.name}.safetensors"
+            follow(stage, run_stage(stage, checkpoint, plan.seed))
+            curves[stage.name] = read_curves(checkpoint)
+            plot_curves(curves, folder / CURVES)
 
-    run(distillation_stage(network.trunk, footage, distil_steps, device))
-    run(supervised_stage(network, footage, steps, device))
-    network.cpu().eval()
-    calibration = _calibration(network, footage, np.random.default_rng(seed))
-    export(network, SHARED_FEATURE_NETWORK, folder / WEIGHTS, {"observe": calibration})
-    write_whole(folder / PROFILE, f"weights: {WEIGHTS}\n")
+    if plan.distil_steps is None:
+        check_weights(settings.weights, spec.name)
+        network: Any = load_network(spec, settings.weights)
+    else:
+        network = spec.build().to(device)
+        run(distillation_stage(network.trunk, footage, plan.distil_steps, device))
+    run(
+        supervised_stage(network, footage, plan.steps, device, is_new=plan.distil_steps is not None)
+    )
+    calibrations = _calibrations(network.cpu().eval(), settings, footage, plan.seed)
+    if plan.rl_steps:
+        start = folder / CHECKPOINTS / "before_reinforcement.safetensors"
+        export(network, spec, start, calibrations)
+        started = settings.model_copy(update={"weights": start})
+        run(
+            reinforcement_stage(
+                network, started, footage.episodes, plan.rl_steps, torch.get_num_threads()
+            )
+        )
+    export(network, spec, folder / WEIGHTS, calibrations)
+    values = settings.model_dump(exclude_unset=True) | {"weights": WEIGHTS}
+    write_whole(folder / PROFILE, yaml.safe_dump(values, sort_keys=False))
     return folder / PROFILE
 
 
 @torch.no_grad()
-def _calibration(
-    network: SharedFeatureNetwork, footage: Footage, rng: np.random.Generator
-) -> Calibration:
-    patches, boxes = sample_batch(footage, CALIBRATION_PAIRS, CALIBRATION_SIDE, rng)
+def _calibrations(
+    network: Any, settings: TrackerSettings, footage: Footage, seed: int
+) -> dict[str, Calibration]:
+    """Inputs like those that the int8 graph will see."""
+    side = PATCH_SIDE if isinstance(settings, PatchSettings) else CALIBRATION_SIDE
+    patches, boxes = sample_batch(footage, CALIBRATION_PAIRS, side, np.random.default_rng(seed))
+    if isinstance(settings, PatchSettings):
+        return {"embed": [(patch,) for patch in patches[:, None]]}
     features, _ = network.embed(torch.from_numpy(patches))
     templates = network.template(features, torch.from_numpy(boxes)).roll(CALIBRATION_PAIRS, 0)
-    return list(zip(patches[:, None], templates.numpy()[:, None], strict=True))
+    return {"observe": list(zip(patches[:, None], templates.numpy()[:, None], strict=True))}

@@ -10,13 +10,13 @@ from adnet_ros.core.actions import FREE_ASPECT_ACTIONS
 from adnet_ros.core.boxes import Array, centre, from_centre
 from adnet_ros.core.runtime import Runtime
 from adnet_ros.core.window import TARGET_SIDE, Window
-from adnet_ros.tracker import online_filter
-from adnet_ros.tracker.feature_map import FeatureObservation, find_peaks
-from adnet_ros.tracker.graphs import NO_TEMPLATE
-from adnet_ros.tracker.lookalikes import Lookalikes
-from adnet_ros.tracker.palette import Palette
-from adnet_ros.tracker.settings import TrackerSettings
-from adnet_ros.tracker.sweep import Sweep
+from adnet_ros.tracker.settings import SharedFeatureSettings
+from adnet_ros.tracker.shared import online_filter
+from adnet_ros.tracker.shared.graphs import NO_TEMPLATE
+from adnet_ros.tracker.shared.lookalikes import Lookalikes
+from adnet_ros.tracker.shared.observation import FeatureObservation, find_peaks
+from adnet_ros.tracker.shared.palette import Palette
+from adnet_ros.tracker.shared.sweep import Sweep
 
 # In patch pixels, of which a target has TARGET_SIDE:
 CALM_SIDE, USUAL_SIDE, WIDE_SIDE = 128, 192, 224
@@ -25,8 +25,7 @@ MOTION_SIGMA = 0.75 * TARGET_SIDE
 FIRST_VIEW_SHIFTS = ((28, 20), (-28, 20), (20, -28), (-20, -28))
 
 FIRST_VIEW_ANGLES = (-0.6, -0.2, 0.2, 0.6)
-LEAP = 0.5
-PAL = 1
+LEAP = 0.5  # target sizes
 FIRST_SCOUTS = 12
 FIRST_FIT_STEPS, FIT_STEPS = 5, 2
 
@@ -35,7 +34,7 @@ class SharedFeatureModel:
     actions = FREE_ASPECT_ACTIONS
 
     def __init__(
-        self, runtime: Runtime, settings: TrackerSettings, image: Array, box: Array
+        self, runtime: Runtime, settings: SharedFeatureSettings, image: Array, box: Array
     ) -> None:
         self._runtime, self._settings = runtime, settings
         self._confident_frames = 0
@@ -48,7 +47,7 @@ class SharedFeatureModel:
         (self._template,) = runtime.run("describe", features, patch_box[None])
         self._palette = Palette(window.crop(image), patch_box)
         self._filter = online_filter.OnlineFilter()
-        for patch, point in _first_views(image, window):
+        for patch, point in _first_views(image, window) if settings.online_share else ():
             self._filter.add_first_view(self._run_network(patch)[2], point)
             self._filter.fit(FIRST_FIT_STEPS)
         for _ in range(FIRST_SCOUTS if settings.scout_every else 0):
@@ -128,22 +127,18 @@ class SharedFeatureModel:
         peaks = find_peaks(share * response.clip(0, 1) + (1 - share) * offline, window)
         claimed = self._lookalikes.claim(peaks, last_box)
         scores = peaks.scores * ~claimed
-        leaps = (np.abs(peaks.points - centre(last_box)) > LEAP * last_box[2:]).any(
-            1
-        ) | self._has_missed
-        for at in (
-            np.flatnonzero(leaps & (scores >= max(0.3, scores[~leaps].max(initial=0))))
-            if PAL
-            else []
-        ):
+        leaps = (np.abs(peaks.points - centre(last_box)) > LEAP * last_box[2:]).any(1)
+        leaps |= self._has_missed
+        could_win = scores >= scores[~leaps].max(initial=self._settings.follow_confidence)
+        for at in np.flatnonzero(leaps & could_win):
             candidate = window.to_patch(from_centre(peaks.points[at], around[2:]))
             scores[at] *= self._palette.agreement(patch, candidate)
         offsets = (peaks.points - window.middle) / window.scale
         nearness = np.exp(-0.5 * (offsets**2).sum(1) / MOTION_SIGMA**2)
         best = (scores * (1 - prior + prior * nearness)).argmax()
-        self.offline = float(offline.max())
         return FeatureObservation(
             self._runtime,
+            self._settings,
             image,
             window,
             patch,

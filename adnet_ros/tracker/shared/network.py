@@ -8,7 +8,7 @@ from adnet_ros.core.actions import FREE_ASPECT_ACTIONS
 from adnet_ros.core.boxes import centre
 from adnet_ros.core.trunk import COARSE_CHANNELS, FINE_CHANNELS, Trunk, conv_norm
 from adnet_ros.core.window import STRIDE, TARGET_SIDE
-from adnet_ros.tracker.graphs import (
+from adnet_ros.tracker.shared.graphs import (
     APPEARANCE_CHANNELS,
     GRID,
     HISTORY_SIZE,

@@ -5,14 +5,14 @@ from numpy.lib.stride_tricks import as_strided
 
 from adnet_ros.core.boxes import Array
 from adnet_ros.core.window import STRIDE
-from adnet_ros.tracker.graphs import APPEARANCE_CHANNELS
+from adnet_ros.tracker.shared.graphs import APPEARANCE_CHANNELS
 
 KERNEL = 5  # cells along each side of the filter
 LABEL_SIGMA = 8.0  # patch pixels
 BACKGROUND_LABEL = 0.05  # below this, any response under zero is right
 POSITIVES, HARD_NEGATIVES = 9, 15  # cells kept from one frame
 CAPACITY = 32  # frames
-FIRST_VIEWS_SHARE = 0.3  # the least weight that the marked frame keeps
+FIRST_VIEWS_SHARE = 0.4  # the least weight that the marked frame keeps
 RIDGE = 0.002
 
 _MARGIN = KERNEL // 2
@@ -71,7 +71,8 @@ class OnlineFilter:
         self._weights *= 1 - weight
         self._weights[slot] = weight
         self._weights /= self._weights.sum()
-        self._weights[:first] *= max(1, FIRST_VIEWS_SHARE / self._weights[:first].sum())
+        if first:
+            self._weights[:first] *= max(1, FIRST_VIEWS_SHARE / self._weights[:first].sum())
 
     def _store(self, slot: int, padded: Array, response: Array, point: Array) -> None:
         side = len(response)

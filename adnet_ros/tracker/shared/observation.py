@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from adnet_ros.core.boxes import Array
+from adnet_ros.core.boxes import Array, centre, from_centre
 from adnet_ros.core.runtime import Runtime
 from adnet_ros.core.window import STRIDE, Window
-from adnet_ros.tracker.lookalikes import Peaks
+from adnet_ros.tracker.settings import SharedFeatureSettings
+from adnet_ros.tracker.shared.lookalikes import Peaks
 
 MAX_PEAKS = 8
 MIN_SHARE = 0.4  # of the highest score
@@ -19,6 +20,7 @@ _OFFSETS = np.argwhere(_NEIGHBOURS) - 1
 @dataclass(frozen=True)
 class FeatureObservation:
     runtime: Runtime
+    settings: SharedFeatureSettings
     image: Array
     window: Window
     patch: Array
@@ -30,10 +32,20 @@ class FeatureObservation:
     start: Array
     score: float
 
+    def policy_inputs(self, box: Array, history: Array) -> tuple[Array, ...]:
+        boxes = self.window.to_patch(box).astype(np.float32)
+        return self.maps, boxes[None, None], history[None, None]
+
     def action_logits(self, box: Array, history: Array) -> Array:
-        boxes = self.window.to_patch(box).astype(np.float32)[None, None]
-        logits, _ = self.runtime.run("act", self.maps, boxes, history[None, None])
-        return logits[0, 0]
+        return self.runtime.run("act", *self.policy_inputs(box, history))[0][0, 0]
+
+    def settle(self, box: Array) -> Array:
+        """Only part of the walk is taken, since one frame's errors would otherwise stay."""
+        start, settings = self.start, self.settings
+        middle = centre(start) + settings.position_rate * (centre(box) - centre(start))
+        return from_centre(
+            middle, start[2:] * (box[2:] / start[2:]) ** (settings.size_rate * self.score)
+        )
 
     def confidence(self, box: Array) -> float:
         """Confidence is dense, and a walk stays on the peak that it started from."""

@@ -17,7 +17,7 @@ NO_TEMPLATE = np.zeros((1, MATCH_CHANNELS, GRID**2), np.float32)
 
 
 def _build() -> "nn.Module":
-    from adnet_ros.tracker.network import SharedFeatureNetwork
+    from adnet_ros.tracker.shared.network import SharedFeatureNetwork
 
     return SharedFeatureNetwork()
 

@@ -1,0 +1,10 @@
+# ADNet as published (Yun et al., CVPR 2017). docs/settings.md gives the sample counts.
+network: patch
+weights: paper.safetensors
+max_steps: 20
+keep_confidence: 0.5
+follow_confidence: 0
+return_confidence: 0.5
+elsewhere_confidence: 0.5
+follow_redetection: true
+adapt_every: 10

@@ -1,0 +1,1 @@
+"""The network of the ADNet paper, which sees a fresh patch at every step."""

@@ -1,0 +1,1 @@
+"""The `default` network, whose steps all share one feature map."""

@@ -1,0 +1,52 @@
+"""The colours that set a target apart from its surroundings: a second opinion on any leap."""
+
+import cv2
+import numpy as np
+
+from adnet_ros.core.boxes import Array, centre, from_centre
+
+BINS = 8  # for each of B, G and R
+CORE = 0.7  # of a box's width and height: its corners are mostly background
+RATE = 0.05
+FULL_MATCH = 0.6  # of the target's own match; a candidate below it loses confidence
+LENIENCE = 0.05  # lets everything pass where the target has no colours of its own
+
+# For each colour, its slightly darker and lighter shades, as (colours, shades).
+_COLOURS = np.indices([BINS] * 3).reshape(3, -1, 1) + 0.5
+_SHADES = np.ravel_multi_index(
+    tuple((_COLOURS * np.linspace(0.7, 1.3, 7)).astype(int)), [BINS] * 3, mode="clip"
+)
+
+
+def _histogram(pixels: Array) -> Array:
+    counts = cv2.calcHist([pixels[::2, ::2]], [0, 1, 2], None, [BINS] * 3, [0, 256] * 3).ravel()
+    return counts / counts.sum()
+
+
+def _core(patch: Array, box: Array) -> Array:
+    core = from_centre(centre(box), box[2:] * CORE)
+    left, top = core[:2].clip(0, len(patch) - 1).astype(int)
+    width, height = core[2:].astype(int) + 1
+    return patch[top : top + height, left : left + width]
+
+
+def _target_and_scene(patch: Array, box: Array) -> Array:
+    return np.stack([_histogram(_core(patch, box)), _histogram(patch)])
+
+
+class Palette:
+    def __init__(self, patch: Array, box: Array) -> None:
+        self._first = _target_and_scene(patch, box)
+        self._recent = self._first.copy()
+
+    def learn(self, patch: Array, box: Array) -> None:
+        self._recent += RATE * (_target_and_scene(patch, box) - self._recent)
+
+    def agreement(self, patch: Array, box: Array) -> float:
+        """1 if the box has the target's colours, as it was marked or as it was lately."""
+        candidate, best = _histogram(_core(patch, box)), 0.0
+        for target, scene in (self._first, self._recent):
+            in_target, in_scene = target[_SHADES].mean(1), scene[_SHADES].mean(1)
+            telling = (in_target - in_scene).clip(min=0) / (in_target + in_scene + 1e-3)
+            best = max(best, (candidate @ telling + LENIENCE) / (target @ telling + LENIENCE))
+        return min(1.0, float(best) / FULL_MATCH)

@@ -1,0 +1,51 @@
+"""Time the library over image sizes, target sizes, target counts and states.
+
+Run from the checkout: python -m benchmarks.sizes
+"""
+
+import time
+
+import cv2
+import numpy as np
+
+from adnet_ros.core.boxes import Array
+from adnet_ros.io.scene import SceneSource
+from adnet_ros.tracker import MultiTracker
+
+FRAMES = 120
+
+
+def measure(name: str, images: list[Array], box: Array, targets: int = 1) -> None:
+    tracker = MultiTracker(device="cpu")
+    began = time.perf_counter()
+    for _ in range(targets):
+        tracker.add(images[0], box)
+    ticks = [time.perf_counter()]
+    for index in range(FRAMES):
+        tracks = tracker.update(images[min(index + 1, len(images) - 1)])
+        ticks.append(time.perf_counter())
+    update_ms, init_ms = np.diff(ticks) * 1e3, (ticks[0] - began) * 1e3 / targets
+    print(
+        f"| {name} | {init_ms:.0f} | {update_ms.mean():.1f} | {update_ms.max():.1f} | {tracks[1].state.name} |"
+    )
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    scene = SceneSource()
+    images, box = [scene.render(index) for index in range(60)], scene.box(0)
+    print(
+        "| Case | `init` (ms) | Mean `update` (ms) | Slowest (ms) | Last state |\n|---|---|---|---|---|"
+    )
+    for size in ((320, 240), (640, 480), (1920, 1080), (3840, 2160)):
+        scaled = [cv2.resize(image, size) for image in images]
+        measure(f"{size[0]}x{size[1]}", scaled, box * np.tile(np.divide(size, (640, 480)), 2))
+    measure("A target that fills 4K", scaled, np.array([0, 0, *size]))
+    measure("A 6x6 target in 4K", scaled[:1], np.array([1500, 900, 6, 6]))
+    measure("640x480, lens covered", [images[0], np.zeros_like(images[0])], box)
+    for targets in (8, 32):
+        measure(f"640x480, {targets} targets", images, box, targets)
+
+
+if __name__ == "__main__":
+    main()
