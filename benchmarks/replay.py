@@ -19,7 +19,8 @@ from adnet_ros.tracker import Tracker
 
 # A child inherits its parent's peak memory, so a small process in between measures it.
 MEASURE = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True);"
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
 

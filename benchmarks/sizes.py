@@ -25,18 +25,15 @@ def measure(name: str, images: list[Array], box: Array, targets: int = 1) -> Non
         tracks = tracker.update(images[min(index + 1, len(images) - 1)])
         ticks.append(time.perf_counter())
     update_ms, init_ms = np.diff(ticks) * 1e3, (ticks[0] - began) * 1e3 / targets
-    print(
-        f"| {name} | {init_ms:.0f} | {update_ms.mean():.1f} | {update_ms.max():.1f} | {tracks[1].state.name} |"
-    )
+    state = tracks[1].state.name
+    print(f"| {name} | {init_ms:.0f} | {update_ms.mean():.1f} | {update_ms.max():.1f} | {state} |")
 
 
 def main() -> None:
     cv2.setNumThreads(1)
     scene = SceneSource()
     images, box = [scene.render(index) for index in range(60)], scene.box(0)
-    print(
-        "| Case | `init` (ms) | Mean `update` (ms) | Slowest (ms) | Last state |\n|---|---|---|---|---|"
-    )
+    print("| Case | `init` (ms) | Mean `update` (ms) | Slowest (ms) | Last state |")
     for size in ((320, 240), (640, 480), (1920, 1080), (3840, 2160)):
         scaled = [cv2.resize(image, size) for image in images]
         measure(f"{size[0]}x{size[1]}", scaled, box * np.tile(np.divide(size, (640, 480)), 2))

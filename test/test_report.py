@@ -46,7 +46,17 @@ def page(out):
         pytest.skip("needs Chromium: scripts/system_packages --desktop")
     alone = out.parent / "alone.html"
     alone.write_text((out / "report.html").read_text() + PROBE)
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync", "enable-logging=stderr", "dump-dom"]
+    flags = [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        "enable-logging=stderr",
+        "dump-dom",
+    ]
     flags += [f"user-data-dir={out.parent / 'browser'}"] + ["no-sandbox"] * (os.geteuid() == 0)
     command = [BROWSER, *(f"--{flag}" for flag in flags), alone.as_uri()]
     log = subprocess.run(command, capture_output=True, text=True, timeout=120).stderr

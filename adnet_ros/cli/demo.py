@@ -34,7 +34,9 @@ def demo(
     device: options.Device = "auto",
     force: options.Force = False,
 ) -> None:
-    """Start the camera, tracker and overlay nodes, track a target through them, and save a video."""
+    """Track a target through the camera, tracker and overlay nodes, and save a video."""
+    import numpy as np
+
     from adnet_ros.core.boxes import start_box
     from adnet_ros.evaluation.sequences import detection_starter, first_start
     from adnet_ros.io.outputs import check_outputs, unused_name
@@ -61,7 +63,7 @@ def demo(
             )
         elif box or not source:
             first = next(frames)
-            chosen = options.parse_box(box) if box else SceneSource.box(first.index)
+            chosen = np.array(options.parse_box(box)) if box else SceneSource.box(first.index)
         else:
             first, chosen = pick_target(frames)
     first_box = start_box(chosen, *first.image.shape[1::-1])

@@ -1,4 +1,4 @@
-"""The built-in scene: a cat's face circles over a table, grows, shrinks and passes behind a wall."""
+"""The built-in scene: a cat's face circles a table, changes size and passes behind a wall."""
 
 from collections.abc import Generator
 from functools import partial
@@ -46,7 +46,7 @@ class SceneSource(Source):
         pan = round(40 + 40 * np.sin(2 * np.pi * index / FRAMES))
         image: Array = self._table[:, pan : pan + WIDTH].copy()
         x, y, width, height = self.box(index).astype(int)
-        rows, columns = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+        rows, columns = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
         opacity = ((1.04 - np.hypot(rows, columns)) * 20).clip(0, 1).astype(np.float32)
         face = cv2.resize(self._face, (width, height), interpolation=cv2.INTER_AREA)
         behind = image[y : y + height, x : x + width]

@@ -58,7 +58,7 @@ def _split(line: str) -> list[str]:
 
 
 def read_table(path: Path) -> Table:
-    """Blank lines, comments and titles are passed over. The header is the line above the numbers."""
+    """Skips blank lines, comments and titles. The header is the line above the numbers."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")

@@ -49,7 +49,7 @@ class ManagedImageNode(LifecycleNode, Generic[Given]):
             self.set_up(settings)
         except InputError as error:
             self.get_logger().error(
-                f"{error} The node stays unconfigured: correct this, then configure and activate it."
+                f"{error} The node stays unconfigured: correct this, then configure and activate."
             )
             return TransitionCallbackReturn.FAILURE
         self.settings = settings

@@ -106,7 +106,7 @@ def reinforcement_stage(
         (first, *images), (box, *labels) = episode.images, episode.boxes
         assert box is not None
         explorer = _Explorer(engine.new_model(first, box), policy, training.temperature, rng)
-        loop = TargetLoop(explorer, simulated, first, box)  # type: ignore[arg-type]
+        loop = TargetLoop(explorer, simulated, first, box)
         boxes = [np.array(loop.update(image).box) for image in images]
         return explorer.frames, rewards_of(boxes, labels)
 
@@ -117,7 +117,7 @@ def reinforcement_stage(
             rollouts, rewards = zip(
                 *(roll_out(episodes[at], rng) for _ in range(ROLLOUTS)), strict=True
             )
-            # The other rollouts of the episode are the baseline: most frames are simply easy or hard.
+            # The episode's rollouts are the baseline: most frames are simply easy or hard.
             advantages = rewards - np.mean(rewards, axis=0)
             earned.append(np.mean(rewards))
             for frames, gains in zip(rollouts, advantages, strict=True):
@@ -141,10 +141,10 @@ def _policy_loss(
         by_shape[inputs[0].shape].append((*inputs, [action], [advantage]))
     loss = torch.zeros(())
     for group in by_shape.values():
-        *inputs, actions, advantages = (
+        *batch, actions, advantages = (
             torch.from_numpy(np.concatenate(c)) for c in zip(*group, strict=True)
         )
-        logits = network.act(*inputs)[0].reshape(len(group), -1) / temperature
+        logits = network.act(*batch)[0].reshape(len(group), -1) / temperature
         surprise = nn.functional.cross_entropy(logits, actions, reduction="none")
         loss = loss + (surprise * advantages.float()).sum()
     return loss

@@ -14,7 +14,8 @@ from adnet_ros.tracker.shared.online_filter import KERNEL, LABEL_SIGMA
 from adnet_ros.training.footage import Footage
 from adnet_ros.training.views import sample_batch
 
-# (pairs, strangers, patch side). Small patches are cheap; larger ones keep the network from leaning on edges.
+# (pairs, strangers, patch side). Small patches are cheap; a few larger ones keep the network
+# from leaning on the patch's edges.
 BATCH_SHAPES = (*[(10, 5, 128)] * 4, (7, 3, 176))
 BOXES_PER_VIEW = 16
 FILTER_SAMPLES, FILTER_RIDGE = 48, 0.1

@@ -77,7 +77,7 @@ class SharedFeatureNetwork(nn.Module):
         return out[..., 0] - 3, out[..., 1:]  # the offset: nearly every cell is background
 
     def act(self, maps: Tensor, boxes: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
-        """For (batch, boxes, 4): each action's logit, and the box's expected IoU with the target."""
+        """For (batch, boxes, 4): each action's logit, and the expected IoU with the target."""
         samples = self._sample(maps, boxes, POLICY_CONTEXT).flatten(2)
         size = 3 * (boxes[..., 2:] / TARGET_SIDE).log()
         hidden = self.actor(torch.cat([samples, size], -1))
