@@ -12,6 +12,10 @@ import pytest
 from support import adnet, write_boxes
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
+FLAGS = ["headless", "dump-dom", "enable-logging=stderr", "no-first-run", "disable-gpu"]
+FLAGS += [
+    f"disable-{each}" for each in ("quic", "background-networking", "component-update", "sync")
+]
 HOSTILE = '=1+1 <img src=x onerror="document.title=0"> $x_$'
 PROBE = """<script>addEventListener("load", () => {
   const all = selector => [...document.querySelectorAll(selector)];
@@ -46,18 +50,9 @@ def page(out):
         pytest.skip("needs Chromium: scripts/system_packages --desktop")
     alone = out.parent / "alone.html"
     alone.write_text((out / "report.html").read_text() + PROBE)
-    flags = [
-        "headless",
-        "disable-gpu",
-        "disable-quic",
-        "no-first-run",
-        "disable-background-networking",
-        "disable-component-update",
-        "disable-sync",
-        "enable-logging=stderr",
-        "dump-dom",
-    ]
-    flags += [f"user-data-dir={out.parent / 'browser'}"] + ["no-sandbox"] * (os.geteuid() == 0)
+    flags = [*FLAGS, f"user-data-dir={out.parent / 'browser'}"] + ["no-sandbox"] * (
+        os.geteuid() == 0
+    )
     command = [BROWSER, *(f"--{flag}" for flag in flags), alone.as_uri()]
     log = subprocess.run(command, capture_output=True, text=True, timeout=120).stderr
     return json.loads(unquote(re.search("PROBE(.*?)END", log)[1]))

@@ -53,7 +53,7 @@ def track(
     boxes = [options.parse_box(text) for text in box or []]
     opened = open_source(source, topic)
     tracker = MultiTracker(profile, device, threads, seed)
-    inputs = [source, profile, tracker.settings.weights, *files_of(opened)]
+    inputs: list[str | Path] = [source, profile, tracker.settings.weights, *files_of(opened)]
     check_outputs([out, video, bag], inputs, force)
     if video:
         writers.check_video_path(video)

@@ -91,7 +91,9 @@ def tracker(
         )
         scores = [
             recordings.score_held_back(Tracker(name, device, threads, seed), held)
-            for name in progress.track([profile, trained] if held else [], description="Scoring")
+            for name in progress.track(
+                [profile, str(trained)] if held else [], description="Scoring"
+            )
         ]
     log.info(
         "The curves are in %s. Use the weights with --profile %s", out / recipe.CURVES, trained

@@ -36,7 +36,7 @@ class FailureCatcher:
         track = answer.track
         if label is None and self._has_truth:
             return
-        overlap = 1.0 if label is None else np.nan_to_num(iou(np.array(track.box), label))
+        overlap = 1.0 if label is None else float(np.nan_to_num(iou(np.array(track.box), label)))
         if track.state is State.TRACKING and overlap > FOUND_OVERLAP:
             self._ongoing.clear()
             return

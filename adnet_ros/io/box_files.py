@@ -31,8 +31,7 @@ _ALIASES = {
 
 
 def is_visible(boxes: Array) -> Array:
-    visible: Array = np.isfinite(boxes).all(-1)
-    return visible
+    return np.asarray(np.isfinite(boxes).all(-1))
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def read_truths(path: Path) -> dict[str, Truth]:
     rows = np.arange(len(table.rows))
     if columns is None and _width(table, 0) in MOT_COLUMNS:
         return _mot_truths(table)
-    boxes = np.array([read_box(table, row, columns) for row in rows])
+    boxes = np.array([read_box(table, row, columns) for row in rows.tolist()])
     if path.name.startswith("groundtruth_rect"):  # OTB counts from 1
         boxes[:, :2] -= 1
     if not columns or not {"stamp", "frame"} & columns.keys():

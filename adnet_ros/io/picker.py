@@ -13,6 +13,7 @@ from adnet_ros.core.boxes import Array
 from adnet_ros.core.errors import InputError
 from adnet_ros.io import drawing
 from adnet_ros.io.frames import Frame
+from adnet_ros.tracker import State
 
 TITLE = "adnet"
 MIN_WIDTH, MAX_WIDTH, MAX_HEIGHT = 640, 1280, 800
@@ -46,7 +47,7 @@ class Picker:
         width = min(max(frame.image.shape[1], MIN_WIDTH), MAX_WIDTH)
         backdrop, scale = drawing.fitted(frame.image, width, MAX_HEIGHT)
         if box is not None:
-            drawing.draw_box(backdrop, box * scale, drawing.STATE_COLOURS[drawing.State.TRACKING])
+            drawing.draw_box(backdrop, box * scale, drawing.STATE_COLOURS[State.TRACKING])
         backdrop = cv2.copyMakeBorder(
             backdrop, 0, 24, 0, 0, cv2.BORDER_CONSTANT, value=drawing.WHITE
         )

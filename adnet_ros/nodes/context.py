@@ -9,7 +9,6 @@ from pathlib import Path
 
 import rclpy
 from rclpy.impl.implementation_singleton import rclpy_implementation
-from rclpy.logging import LoggingSeverity
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
@@ -64,7 +63,7 @@ class _RosLog(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         # rclpy fixes a severity for each calling line.
-        if record.levelno >= LoggingSeverity.WARN:
+        if record.levelno >= logging.WARNING:
             self._logger.warning(record.getMessage())
         else:
             self._logger.info(record.getMessage())

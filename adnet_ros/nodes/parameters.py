@@ -16,7 +16,7 @@ class Parameters(Generic[S]):
 
     def __init__(self, node: Node, model: type[S]) -> None:
         self._node, self._model = node, model
-        given = {name: entry.value for name, entry in node.get_parameters_by_prefix("").items()}
+        given = {name: node.get_parameter(name).value for name in node.get_parameters_by_prefix("")}
         for name, field in model.model_fields.items():
             if name in given:
                 node.undeclare_parameter(name)

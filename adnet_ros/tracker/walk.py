@@ -21,7 +21,8 @@ def empty_history(actions: ActionTable) -> Array:
 
 
 def walk(observation: Observation, actions: ActionTable, history: Array, max_steps: int) -> Walk:
-    boxes, moves = [observation.start], []
+    boxes = [observation.start]
+    moves: list[int] = []
     for _ in range(max_steps):
         action = int(observation.action_logits(boxes[-1], history).argmax())
         history = np.concatenate([actions.one_hot[action], history[: -len(actions)]])

@@ -145,7 +145,7 @@ def _cut_down(images: list[Array], boxes: list[Array | None]) -> Episode:
 
 
 def score_held_back(tracker: Tracker, held: list[HeldBack]) -> Scores:
-    runs = []
+    runs: list[Array] = []
     for part in held:
         opened = part.sequence.open()
         runs += replay(opened, {"": running(tracker, opened, part.first_frame)}).values()

@@ -48,7 +48,7 @@ class Lookalikes:
             return np.zeros(len(peaks.scores), bool)
         reach = _distances(peaks.points, centre(last_box)[None], last_box).clip(max=MAX_STEP)
         near = _distances(peaks.points, self._known.points, last_box) < reach
-        return (near & (peaks.scores[:, None] < self._known.scores + MAX_RISE)).any(1)
+        return np.any(near & (peaks.scores[:, None] < self._known.scores + MAX_RISE), axis=1)
 
     def see_beside(self, peaks: Peaks, target: Array) -> bool:
         """The target is in this box, so every other peak is a look-alike. Was there any?"""
