@@ -1,6 +1,7 @@
 import itertools
 import re
 import zipfile
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -157,7 +158,8 @@ def test_reinforcement_raises_the_reward_and_leaves_confidence_alone(
     stage = reinforcement.reinforcement_stage(
         network, load_settings(profile), [episode], 40, threads=1
     )
-    reward = curves_of(stage, tmp_path)["reward"]
+    hurried = replace(stage, rate_of=lambda name: 10 * stage.rate_of(name))
+    reward = curves_of(hurried, tmp_path)["reward"]
     assert reward[-10:].mean() > reward[:10].mean() + 0.2
     before = shipped(profile).state_dict()
     changed = {

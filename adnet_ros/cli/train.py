@@ -91,8 +91,8 @@ def tracker(
         )
         scores = [
             recordings.score_held_back(Tracker(name, device, threads, seed), held)
-            for name in progress.track(
-                [profile, str(trained)] if held else [], description="Scoring"
+            for name in (
+                progress.track([profile, str(trained)], description="Scoring") if held else []
             )
         ]
     log.info(

@@ -75,7 +75,8 @@ class TargetLoop(Generic[Seen]):
             to_return, settings.elsewhere_confidence if self._failures else 0
         ):
             return further, True
-        return further if settings.follow_redetection else nearby, False
+        is_better = settings.follow_redetection and further.confidence > nearby.confidence
+        return further if is_better else nearby, False
 
     def _pursue(self, observation: Seen) -> Candidate[Seen]:
         path = walk(observation, self._model.actions, self._history, self._settings.max_steps)

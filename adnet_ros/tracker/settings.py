@@ -15,10 +15,10 @@ class LoopSettings(Settings):
         PROFILES / "default.safetensors", "The weights file, relative to the profile."
     )
     max_steps: int = ranged(12, 0, 100, "The most actions in one frame's walk.")
-    keep_confidence: float = ranged(0.36, 0, 1, "Below this, a target is `UNCERTAIN`.")
+    keep_confidence: float = ranged(0.38, 0, 1, "Below this, a target is `UNCERTAIN`.")
     follow_confidence: float = ranged(0.15, 0, 1, "Below this, an uncertain box stays in place.")
-    return_confidence: float = ranged(0.5, 0, 1, "What a lost target needs, near its last box.")
-    elsewhere_confidence: float = ranged(0.62, 0, 1, "What a lost target needs anywhere else.")
+    return_confidence: float = ranged(0.53, 0, 1, "What a lost target needs, near its last box.")
+    elsewhere_confidence: float = ranged(0.65, 0, 1, "What a lost target needs anywhere else.")
     lost_after: int = ranged(5, 1, 1000, "Frames in a row without confidence until `LOST`.")
     redetect: bool = described(True, "Whether to search more widely when confidence drops.")
     follow_redetection: bool = described(
@@ -30,7 +30,7 @@ class LoopSettings(Settings):
 class SharedFeatureSettings(LoopSettings):
     network: Literal["shared_features"] = "shared_features"
     position_rate: float = ranged(0.5, 0, 1, "How much of the walk's shift the box takes.")
-    size_rate: float = ranged(0.4, 0, 1, "How much of the walk's change of size the box takes.")
+    size_rate: float = ranged(0.35, 0, 1, "How much of the walk's change of size the box takes.")
     online_share: float = ranged(0.6, 0, 1, "The online filter's share of the confidence.")
     motion_prior: float = ranged(0.3, 0, 1, "How much a peak far from the last box is discounted.")
     calm_confidence: float = ranged(
@@ -44,7 +44,7 @@ class SharedFeatureSettings(LoopSettings):
 
 
 class PatchSettings(LoopSettings):
-    """The defaults are the paper's, under its symbols."""
+    """The counts are the paper's, under its symbols."""
 
     first_samples: int = ranged(3000, 20, 20000, "N_I: samples from the first frame.")
     first_iterations: int = ranged(300, 0, 5000, "T_I: SGD iterations on the first frame.")
@@ -52,7 +52,7 @@ class PatchSettings(LoopSettings):
     online_iterations: int = ranged(30, 1, 1000, "T_O: SGD iterations in each online update.")
     memory_frames: int = ranged(20, 1, 200, "J: how many confident frames' samples are kept.")
     candidates: int = ranged(256, 5, 4096, "N_det: boxes tried in a re-detection.")
-    learning_rate: float = ranged(0.001, 0, 1, "Of the online SGD.")
+    learning_rate: float = ranged(0.01, 0, 1, "Of the online SGD.")
 
 
 TrackerSettings = SharedFeatureSettings | PatchSettings

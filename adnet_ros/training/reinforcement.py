@@ -1,5 +1,6 @@
 """REINFORCE on the real tracking loop (section 4.2), for either network and sparse labels too."""
 
+import copy
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from adnet_ros.core.boxes import Array, iou
 from adnet_ros.core.torch_runtime import EagerRuntime
@@ -33,8 +35,8 @@ _UNAIDED = {"keep_confidence": 0, "redetect": False, "adapt_every": 0}
 POLICIES = {
     "shared_features": PolicyTraining(
         ("actor", "gains", "history"),
-        rate=1e-4,
-        temperature=0.1,  # its logits are predicted gains, which are small
+        rate=5e-5,
+        temperature=0.05,  # its logits are predicted gains, which are small
         simulation=_UNAIDED | {"online_share": 0, "scout_every": 0, "calm_confidence": 0},
     ),
     "patch": PolicyTraining(
@@ -44,7 +46,10 @@ POLICIES = {
         simulation=_UNAIDED | {"first_iterations": 0},
     ),
 }
-HISTORY_RATE_FACTOR = 10  # those weights start at zero
+HISTORY_RATE_FACTOR = 3  # those weights start at zero
+# The weight of staying near the starting policy. The reward is the same for any overlap above 0.7,
+# so nothing else keeps boxes tight and walks short.
+ANCHOR = 0.1
 
 Decision = tuple[tuple[Array, ...], int]  # the policy's inputs, and the action that was drawn
 
@@ -102,6 +107,8 @@ def reinforcement_stage(
     simulated = settings.model_copy(update=training.simulation)
     engine, policy = open_engine(simulated, "cpu", threads, 0), EagerRuntime(network.cpu().eval())
 
+    starting = copy.deepcopy(network).requires_grad_(False)
+
     def roll_out(episode: Episode, rng: np.random.Generator) -> tuple[list[list[Decision]], Array]:
         (first, *images), (box, *labels) = episode.images, episode.boxes
         assert box is not None
@@ -119,12 +126,17 @@ def reinforcement_stage(
             )
             # The episode's rollouts are the baseline: most frames are simply easy or hard.
             advantages = rewards - np.mean(rewards, axis=0)
-            earned.append(np.mean(rewards))
+            earned += [np.mean(each) for each in rewards]
             for frames, gains in zip(rollouts, advantages, strict=True):
                 for decisions, gain in zip(frames, gains, strict=True):
                     weighted += [(decision, gain) for decision in decisions]
-        loss = _policy_loss(network, weighted, training.temperature) / (EPISODES * ROLLOUTS)
-        return {"policy": loss, "reward": torch.tensor(np.mean(earned), dtype=torch.float32)}
+        loss, drift = _policy_losses(network, starting, weighted, training.temperature)
+        reward = torch.tensor(np.mean(earned), dtype=torch.float32)
+        return {
+            "policy": loss / len(earned),
+            "drift": ANCHOR * drift / len(earned),
+            "reward": reward,
+        }
 
     def rate_of(name: str) -> float:
         factor = HISTORY_RATE_FACTOR if "history" in name else 1
@@ -133,18 +145,21 @@ def reinforcement_stage(
     return Stage("reinforcement", steps, network, rate_of, losses)
 
 
-def _policy_loss(
-    network: Any, weighted: list[tuple[Decision, float]], temperature: float
-) -> Tensor:
+def _policy_losses(
+    network: Any, starting: Any, weighted: list[tuple[Decision, float]], temperature: float
+) -> tuple[Tensor, Tensor]:
+    """The policy-gradient loss, and the KL divergence from the starting policy."""
     by_shape = defaultdict(list)
     for (inputs, action), advantage in weighted:
         by_shape[inputs[0].shape].append((*inputs, [action], [advantage]))
-    loss = torch.zeros(())
+    loss = drift = torch.zeros(())
     for group in by_shape.values():
-        *batch, actions, advantages = (
-            torch.from_numpy(np.concatenate(c)) for c in zip(*group, strict=True)
+        columns = (torch.from_numpy(np.concatenate(column)) for column in zip(*group, strict=True))
+        *batch, actions, advantages = columns
+        now, before = (
+            (each.act(*batch)[0].reshape(len(group), -1) / temperature).log_softmax(-1)
+            for each in (network, starting)
         )
-        logits = network.act(*batch)[0].reshape(len(group), -1) / temperature
-        surprise = nn.functional.cross_entropy(logits, actions, reduction="none")
-        loss = loss + (surprise * advantages.float()).sum()
-    return loss
+        loss = loss - (now.gather(1, actions[:, None])[:, 0] * advantages.float()).sum()
+        drift = drift + functional.kl_div(now, before, reduction="sum", log_target=True)
+    return loss, drift

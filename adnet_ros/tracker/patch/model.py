@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from adnet_ros.core.actions import PAPER_ACTIONS
-from adnet_ros.core.boxes import Array
+from adnet_ros.core.boxes import Array, iou
 from adnet_ros.core.runtime import Runtime
 from adnet_ros.core.torch_runtime import mixed_precision
 from adnet_ros.tracker.patch import samples
@@ -22,6 +22,8 @@ CHUNK = 16  # patches in one run of the trunk
 MOMENTUM, WEIGHT_DECAY = 0.9, 0.0005
 ACTION_BATCH, POSITIVE_BATCH, HARD_NEGATIVES, MINED_NEGATIVES = 64, 32, 64, 256
 BEST_CANDIDATES = 5
+NEAR_SPREAD = 0.25
+FIRST_SAMPLES_KEPT = 300
 NO_HISTORY = empty_history(PAPER_ACTIONS)
 
 
@@ -62,12 +64,13 @@ class PatchModel:
     ) -> None:
         self._runtime, self._settings, self._rng = runtime, settings, np.random.default_rng(seed)
         self._head, self._device = head, torch.device(runtime.device)
-        self._frames = 0
+        self._frames, self._has_new_samples = 0, False
         # The frozen trunk's features are kept, so that an update never runs it.
         self._memory: deque[tuple[Array, Array, Array]] = deque(maxlen=settings.memory_frames)
         if settings.first_iterations or settings.adapt_every:
             self._head = copy.deepcopy(head)
             self._remember(image, box, settings.first_samples)
+            self._first = tuple(column[:FIRST_SAMPLES_KEPT].copy() for column in self._memory[0])
             self._train(settings.first_iterations)
 
     def features(self, image: Array, boxes: Array) -> Array:
@@ -87,17 +90,23 @@ class PatchModel:
         return PatchObservation(self, image, box)
 
     def redetect(self, image: Array, box: Array, failures: int) -> PatchObservation:
-        spread = (min(1.5, 0.6 * 1.15 ** min(failures, 10)), 0.05)
-        boxes = samples.scatter(box, np.tile(spread, (self._settings.candidates, 1)), self._rng)
+        if self._has_new_samples:  # the target's looks may have changed since the last update
+            self._train(self._settings.online_iterations)
+        wide = min(1.5, 0.6 * 1.15 ** min(failures, 10))
+        spreads = np.resize([(wide, 0.05), (NEAR_SPREAD, 0.05)], (self._settings.candidates, 2))
+        boxes = samples.scatter(box, spreads, self._rng)
         with torch.no_grad():
             scores = self._target_scores(self._tensor(self.features(image, boxes)))
         best = boxes[scores.topk(BEST_CANDIDATES).indices.cpu().numpy()]
-        return PatchObservation(self, image, best.mean(0))
+        # The mean of boxes on different objects would be on none.
+        agreeing = best[iou(best, best[0]) > samples.BACKGROUND_OVERLAP]
+        return PatchObservation(self, image, agreeing.mean(0))
 
     def adapt(self, observation: PatchObservation, box: Array) -> None:
         settings = self._settings
         if settings.adapt_every:
             self._remember(observation.image, box, settings.online_samples)
+            self._has_new_samples = True
             if self._frames >= settings.adapt_every:
                 self._frames = 0
                 self._train(settings.online_iterations)
@@ -117,8 +126,8 @@ class PatchModel:
         self._memory.append((self.features(image, boxes), *samples.labels_of(boxes, truth)))
 
     def _train(self, iterations: int) -> None:
-        head, rng = self._head, self._rng
-        arrays = [np.concatenate(column) for column in zip(*self._memory, strict=True)]
+        head, rng, self._has_new_samples = self._head, self._rng, False
+        arrays = [np.concatenate(column) for column in zip(self._first, *self._memory, strict=True)]
         features, actions, classes = map(self._tensor, arrays)
         sampler = samples.BatchSampler(*arrays[1:])
         optimiser = torch.optim.SGD(

@@ -39,7 +39,7 @@ class PatchNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.trunk, self.head = Trunk(), Head()
-        # The head learns at the paper's fixed rate only from features of a known scale.
+        # A fixed learning rate suits only features of a known scale.
         self.norm = nn.BatchNorm1d(FEATURES, affine=False, momentum=None)
 
     def pooled(self, patches: Tensor) -> Tensor:
