@@ -65,4 +65,4 @@ def test_imports_point_one_way_and_only_nodes_import_rclpy():
     for rank, layer in enumerate(LAYERS):
         source = "".join(path.read_text() for path in (ROOT / "adnet_ros" / layer).rglob("*.py"))
         assert not set(re.findall(r"from adnet_ros\.(\w+)", source)) & set(LAYERS[rank + 1 :])
-        assert layer == "nodes" or not re.search(r"(from|import) rclpy", source)
+        assert layer == "nodes" or not re.search(r"(?m)^ *(from|import) rclpy", source)

@@ -12,8 +12,8 @@ MAX_UNSEEN_LOOKS = 10
 SAME_OBJECT = 0.6  # target sizes: closer peaks belong to one object
 MAX_STEP = 1.0  # target sizes that a look-alike may move between two sightings
 MAX_RISE = 0.15  # a peak that beats a look-alike's score by more is something else
-MARGIN = 0.05  # by which a candidate must beat them all
-DECAY = 0.997  # of the highest score, at each confident look
+MARGIN = 1.2  # a look-alike's score varies, so a candidate must beat the highest by this factor
+DECAY = 0.9995  # of the highest score, at each confident look
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Lookalikes:
 
     @property
     def score_to_beat(self) -> float:
-        return self._highest + MARGIN
+        return self._highest * MARGIN
 
     def claim(self, peaks: Peaks, last_box: Array) -> Array:
         """Which peaks a known look-alike explains better than the target's last box does."""
