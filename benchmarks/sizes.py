@@ -38,7 +38,12 @@ def main() -> None:
         scaled = [cv2.resize(image, size) for image in images]
         measure(f"{size[0]}x{size[1]}", scaled, box * np.tile(np.divide(size, (640, 480)), 2))
     measure("A target that fills 4K", scaled, np.array([0, 0, *size]))
-    measure("A 6x6 target in 4K", scaled[:1], np.array([1500, 900, 6, 6]))
+    x, y, width, height = box.astype(int)
+    tiny = cv2.resize(
+        images[0][y : y + height, x : x + width], (6, 6), interpolation=cv2.INTER_AREA
+    )
+    scaled[0][300:306, 3500:3506] = tiny
+    measure("A 6x6 target in 4K", scaled[:1], np.array([3500, 300, 6, 6]))
     measure("640x480, lens covered", [images[0], np.zeros_like(images[0])], box)
     for targets in (8, 32):
         measure(f"640x480, {targets} targets", images, box, targets)

@@ -41,7 +41,7 @@ def test_a_start_box_is_refused_or_inside_the_image(values):
 @given(any_box, any_box)
 def test_window_coordinates_round_trip(target, box):
     window = Window.around(target, 192)
-    assert window.to_image(window.to_patch(box)) == pytest.approx(box, abs=1e-6)
+    assert window.to_image(centre(window.to_patch(box))) == pytest.approx(centre(box), abs=1e-6)
     assert centre(window.to_patch(target)) == pytest.approx([96, 96])
     assert window.to_patch(target)[2:].prod() == pytest.approx(TARGET_SIDE**2)
 

@@ -9,7 +9,7 @@ from adnet_ros.core.errors import InputError
 
 
 class Interrupted(BaseException):
-    """Ctrl-C or SIGTERM. It unwinds through every `with`, so outputs are closed whole."""
+    """A signal to stop. It unwinds through every `with`, so outputs are closed whole."""
 
 
 def main() -> None:
@@ -24,7 +24,9 @@ def main() -> None:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
         signal.signal(signal.SIGINT, interrupt)
-        signal.signal(signal.SIGTERM, interrupt)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, interrupt)
         from adnet_ros.cli.app import app
 
         app(prog_name="adnet")

@@ -73,7 +73,8 @@ def evaluate(
     check_outputs([*pages, out / reports.RUNS], inputs, force or reports.is_report_of(out, planned))
 
     report = reports.Report(path.resolve().name, planned, [])
-    reports.Report(report.title, planned, []).write(out)  # claims the folder, should we be killed
+    if not pages[1].exists():  # marks the folder as ours, so that even a killed run resumes
+        reports.Report(report.title, planned, []).write(out)
     try:
         with progress_bar() as progress, closing(run_jobs(planned, jobs or usable_cores())) as runs:
             report.finished.extend(progress.track(runs, len(planned), description="Evaluating"))

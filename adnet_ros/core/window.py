@@ -35,9 +35,8 @@ class Window:
         corner = (box[:2] - self.middle) / self.scale + self.side / 2
         return np.concatenate([corner, box[2:] / self.scale])
 
-    def to_image(self, box: Array) -> Array:
-        corner = (box[:2] - self.side / 2) * self.scale + self.middle
-        return np.concatenate([corner, box[2:] * self.scale])
+    def to_image(self, points: Array) -> Array:
+        return (points - self.side / 2) * self.scale + self.middle
 
     def crop(self, image: Array, angle: float = 0.0) -> Array:
         """The patch, turned about its middle. The cost does not depend on the image's size."""

@@ -18,6 +18,7 @@ from adnet_ros.io.tables import read_table
 
 ABSENCE_FILES = ("absence.label", "full_occlusion.txt", "out_of_view.txt")  # GOT-10k; LaSOT
 MAX_DEPTH = 4
+OUR_OUTPUTS = ("report.json", "plan.json")  # folders with these hold no recording
 # OTB ships more frames of these than it labels.
 OTB_LABELLED_SPANS = {
     "David": range(299, 770),
@@ -50,7 +51,7 @@ def _recordings(folder: Path, depth: int) -> Iterator[Path]:
         return
     inside: list[Path] = []
     for entry in natsorted(folder.iterdir()) if depth else []:
-        if entry.name.startswith(".") or (entry / "report.json").exists():
+        if entry.name.startswith(".") or any((entry / mark).exists() for mark in OUR_OUTPUTS):
             continue
         if entry.is_dir():
             inside += _recordings(entry, depth - 1)

@@ -25,8 +25,8 @@ MOTION_SIGMA = 0.75 * TARGET_SIDE
 FIRST_VIEW_SHIFTS = ((28, 20), (-28, 20), (20, -28), (-20, -28))
 
 FIRST_VIEW_ANGLES = (-0.6, -0.2, 0.2, 0.6)
-LEAP = 0.5  # target sizes
-FIRST_SCOUTS = 12
+LEAP = 0.5  # target sizes; a peak further from the last box must also have the target's colours
+FIRST_SCOUTS = 12  # the most windows searched for look-alikes in the first frame
 FIRST_FIT_STEPS, FIT_STEPS = 5, 2
 
 

@@ -60,4 +60,4 @@ def find_peaks(scores: Array, window: Window) -> Peaks:
     around = (cells[highest, None] + _OFFSETS).clip(0, len(scores) - 1)
     mass = (scores[around[..., :1], around[..., 1:]] + 0.01) ** 3
     points = ((around * mass).sum(1) / mass.sum(1) + 0.5)[:, ::-1] * STRIDE
-    return Peaks(window.middle + (points - window.side / 2) * window.scale, heights[highest])
+    return Peaks(window.to_image(points), heights[highest])
