@@ -41,6 +41,8 @@ def frame(index=0, stamp=0):
         CLEAN.replace("10.5", '"10.5"'),
         "\ufeff" + CLEAN,
         "x,y,w,h\n" + CLEAN,
+        "x,y,w,h\npx,px,px,px\n" + CLEAN,
+        "".join(f",{line}\n" for line in CLEAN.splitlines()),
         "# x y w h\n" + CLEAN + "# the end\n",
         "Boxes of run 3\n\nLeft, Top, Width (px), Height (px)\n" + CLEAN,
         "h,w,y,x\n40,30,20,10.5\nnan,nan,nan,nan\n41,31,21,11",

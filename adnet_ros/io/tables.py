@@ -8,6 +8,7 @@ from pathlib import Path
 from adnet_ros.core.errors import InputError
 
 MAX_BYTES = 256 * 2**20
+MIN_HEADER_NAMES = 4  # a line with fewer is a title or a row of units
 NOT_A_NUMBER = ("", "nan", "-nan", "na", "n/a", "#n/a")
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
@@ -58,7 +59,7 @@ def _split(line: str) -> list[str]:
 
 
 def read_table(path: Path) -> Table:
-    """Skips blank lines, comments and titles. The header is the line above the numbers."""
+    """Skips blank lines and columns, comments and titles."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")
@@ -84,8 +85,10 @@ def read_table(path: Path) -> Table:
         ):
             rows.append(fields)
             lines.append(number)
-        else:
-            header = [field.lower().lstrip("#") for field in fields] if len(filled) >= 4 else []
+        elif len(set(filled)) >= MIN_HEADER_NAMES:
+            header = [field.lower().lstrip("#") for field in fields]
+    used = sorted({at for fields in (header, *rows) for at, field in enumerate(fields) if field})
+    header, *rows = ([fields[at] for at in used if at < len(fields)] for fields in (header, *rows))
     has_decimal_commas = any(
         _DECIMAL_COMMA.fullmatch(field) and not _MAYBE_THOUSANDS.fullmatch(field)
         for fields in rows
