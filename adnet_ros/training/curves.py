@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from adnet_ros.core.boxes import Array
 
-POINTS = 60
+POINTS = 25
 
 
 def plot_curves(stages: dict[str, dict[str, Array]], path: Path) -> None:
