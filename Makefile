@@ -7,7 +7,7 @@ WHEELS := build/wheels
 HAS_GPU := $(shell nvidia-smi -L >/dev/null 2>&1 && echo yes)
 TORCH := 2.13.0
 
-# Everything runs from the checkout, so only the messages and metadata need a new install.
+# $(VENV) runs the checkout, through a .pth file, so only the messages and metadata need a new install.
 BUILD_INPUTS := pyproject.toml setup.py CMakeLists.txt $(wildcard msg/* srv/* config/* launch/*.py scripts/*)
 WHEEL = $$(ls $(WHEELS)/*.whl)
 
@@ -46,6 +46,8 @@ $(VENV)/.demo: $(WHEELS)/.built
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --no-deps --force-reinstall $(WHEEL)
 	$(VENV)/bin/pip install "$(WHEEL)[ros]"
+	$(VENV)/bin/python -c "import pathlib, site; pathlib.Path(site.getsitepackages()[0], 'checkout.pth').write_text( \
+	  'import sys; sys.path.insert(0, %a)' % str(pathlib.Path.cwd()))"
 	touch $@
 
 # PyPI's torch for Linux brings several gigabytes of CUDA, so without a GPU it is the last resort.

@@ -80,8 +80,8 @@ def test_the_history_holds_the_last_ten_actions_newest_first():
 
 @given(st.integers(0, 10**6))
 def test_a_labelled_action_raises_the_overlap(seed):
-    boxes = samples.boxes_around(TRUTH, 32, np.random.default_rng(seed))
-    for box, action, label in zip(boxes, *samples.labels_of(boxes, TRUTH), strict=True):
+    labelled = samples.labelled_boxes(TRUTH, 32, samples.OFFLINE, np.random.default_rng(seed))
+    for box, action, label in zip(*labelled, strict=True):
         assert (label == 1) == (iou(box, TRUTH) > 0.7)
         if action == PAPER_ACTIONS.stop:
             assert iou(box, TRUTH) > 0.85

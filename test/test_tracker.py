@@ -46,12 +46,13 @@ def test_the_walk_follows_a_change_of_size(images, boxes, tmp_path):
 
 
 def test_adaptation_keeps_up_with_a_change_of_looks(images, boxes, tmp_path):
-    middle = tuple(boxes[0][:2] + boxes[0][2:] / 2)
-    turns = (cv2.getRotationMatrix2D(middle, degrees, 1) for degrees in range(90))
-    turning = [cv2.warpAffine(images[0], turn, (640, 480)) for turn in turns]
+    x, y, w, h = boxes[0].astype(int)
+    other = images[0].copy()
+    other[y : y + h, x : x + w] = cv2.resize(images[0][20:290, 140:385], (w, h))  # the cup
+    fading = [cv2.addWeighted(images[0], 1 - at, other, at, 0) for at in np.linspace(0, 1, 120)]
     (tmp_path / "fixed.yaml").write_text("adapt_every: 0")
-    fixed = follow(turning, boxes[0], profile=tmp_path / "fixed.yaml")[-1]
-    assert follow(turning, boxes[0])[-1].confidence > fixed.confidence + 0.03
+    fixed = follow(fading, boxes[0], profile=tmp_path / "fixed.yaml")[-1]
+    assert follow(fading, boxes[0])[-1].confidence > fixed.confidence + 0.1
 
 
 def test_the_same_frames_give_the_same_boxes_also_after_a_restart(images, boxes):

@@ -52,7 +52,7 @@ class PatchSettings(LoopSettings):
     online_iterations: int = ranged(30, 1, 1000, "T_O: SGD iterations in each online update.")
     memory_frames: int = ranged(20, 1, 200, "J: how many confident frames' samples are kept.")
     candidates: int = ranged(256, 5, 4096, "N_det: boxes tried in a re-detection.")
-    learning_rate: float = ranged(0.01, 0, 1, "Of the online SGD.")
+    learning_rate: float = ranged(0.03, 0, 1, "Of the online SGD.")
 
 
 TrackerSettings = SharedFeatureSettings | PatchSettings

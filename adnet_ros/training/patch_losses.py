@@ -91,6 +91,6 @@ class PatchLosses(nn.Module):
             image, truth[0] = cv2.flip(image, 1), image.shape[1] - truth[0] - truth[2]
         if rng.random() < 0.1:
             image = canvas(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
-        boxes = samples.boxes_around(truth, SAMPLES_PER_FRAME, rng)
+        boxes, *labels = samples.labelled_boxes(truth, SAMPLES_PER_FRAME, samples.OFFLINE, rng)
         patches = samples.patches_of(image, boxes)
-        return patches, *samples.labels_of(boxes, truth), np.full(len(boxes), number)
+        return patches, *labels, np.full(len(boxes), number)

@@ -99,7 +99,7 @@ class PatchModel:
             scores = self._target_scores(self._tensor(self.features(image, boxes)))
         best = boxes[scores.topk(BEST_CANDIDATES).indices.cpu().numpy()]
         # The mean of boxes on different objects would be on none.
-        agreeing = best[iou(best, best[0]) > samples.BACKGROUND_OVERLAP]
+        agreeing = best[iou(best, best[0]) > samples.ONLINE.background_overlap]
         return PatchObservation(self, image, agreeing.mean(0))
 
     def adapt(self, observation: PatchObservation, box: Array) -> None:
@@ -122,8 +122,8 @@ class PatchModel:
         return self._head.fc7(self._head.hidden(features)).diff()[:, 0]
 
     def _remember(self, image: Array, truth: Array, count: int) -> None:
-        boxes = samples.boxes_around(truth, count, self._rng)
-        self._memory.append((self.features(image, boxes), *samples.labels_of(boxes, truth)))
+        boxes, actions, classes = samples.labelled_boxes(truth, count, samples.ONLINE, self._rng)
+        self._memory.append((self.features(image, boxes), actions, classes))
 
     def _train(self, iterations: int) -> None:
         head, rng, self._has_new_samples = self._head, self._rng, False

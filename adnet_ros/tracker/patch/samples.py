@@ -10,13 +10,20 @@ from adnet_ros.core.window import Window
 from adnet_ros.tracker.patch.graphs import PATCH_SIDE
 
 CONTEXT = 1.4
-STOP_OVERLAP, TARGET_OVERLAP, BACKGROUND_OVERLAP, STEERING_OVERLAP = 0.93, 0.7, 0.5, 0.3
+STOP_OVERLAP, TARGET_OVERLAP, STEERING_OVERLAP = 0.93, 0.7, 0.3
 SHIFTS = 8  # the first actions
 UNLABELLED = -1
-# (shift, scale) deviations, used in turn. The paper's (0.3, 0.1) alone gives few positives,
-# almost no stop, and no distant background.
-SPREADS = np.array(
-    [
+
+
+@dataclass(frozen=True)
+class Sampling:
+    spreads: tuple[tuple[float, float], ...]  # (shift, scale) deviations, used in turn
+    background_overlap: float
+
+
+# The paper's (0.3, 0.1) alone gives few positives, almost no stop, and no distant background.
+OFFLINE = Sampling(
+    (
         (0.03, 0.04),
         (0.3, 0.1),
         (0.1, 0.08),
@@ -25,7 +32,22 @@ SPREADS = np.array(
         (0.9, 0.1),
         (0.1, 0.05),
         (0.15, 0.5),
-    ]
+    ),
+    0.5,
+)
+# Near misses would fill the hard negatives, and teach "centred" instead of "this object".
+ONLINE = Sampling(
+    (
+        (0.03, 0.04),
+        (0.3, 0.1),
+        (0.1, 0.08),
+        (0.7, 0.1),
+        (0.02, 0.12),
+        (1.2, 0.1),
+        (0.1, 0.05),
+        (0.5, 0.4),
+    ),
+    0.2,
 )
 
 
@@ -41,12 +63,11 @@ def scatter(box: Array, spreads: Array, rng: np.random.Generator) -> Array:
     return from_centre(middles, box[2:] * np.exp(noise[:, 2:] * spreads[:, 1:]))
 
 
-def boxes_around(truth: Array, count: int, rng: np.random.Generator) -> Array:
-    return scatter(truth, np.resize(SPREADS, (count, 2)), rng)
-
-
-def labels_of(boxes: Array, truth: Array) -> tuple[Array, Array]:
-    """Each box's best action, and whether it is the target (1) or background (0)."""
+def labelled_boxes(
+    truth: Array, count: int, sampling: Sampling, rng: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """Boxes, each one's best action, and whether it is the target (1) or background (0)."""
+    boxes = scatter(truth, np.resize(sampling.spreads, (count, 2)), rng)
     overlap = iou(boxes, truth)
     after = iou(move(boxes[:, None], PAPER_ACTIONS.deltas, PAPER_ACTIONS.min_step), truth)
     shift_helps = after[:, :SHIFTS].max(1) > overlap + 1e-6
@@ -56,9 +77,9 @@ def labels_of(boxes: Array, truth: Array) -> tuple[Array, Array]:
     actions[overlap > STOP_OVERLAP] = PAPER_ACTIONS.stop
     actions[overlap < STEERING_OVERLAP] = UNLABELLED
     classes = np.select(
-        [overlap > TARGET_OVERLAP, overlap < BACKGROUND_OVERLAP], [1, 0], UNLABELLED
+        [overlap > TARGET_OVERLAP, overlap < sampling.background_overlap], [1, 0], UNLABELLED
     )
-    return actions, classes
+    return boxes, actions, classes
 
 
 @dataclass(frozen=True)
