@@ -58,7 +58,7 @@ $(VENV)/.torch: | $(VENV)/.demo
 	touch $@
 
 $(VENV)/.test: $(VENV)/.demo $(VENV)/.torch
-	$(VENV)/bin/pip install "$(WHEEL)[ros,train,test,lint]"
+	$(VENV)/bin/pip install "$(WHEEL)[ros,mot,train,test,lint]"
 	touch $@
 
 $(NUMPY1)/.test: $(WHEELS)/.built

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import pytest
 from hypothesis import settings
-from support import ROOT, write_frames
+from support import ROOT, mot_text, write_frames
 
 from adnet_ros.io.scene import SceneSource
 
@@ -48,10 +48,21 @@ def frames_folder(tmp_path_factory, images):
 
 
 @pytest.fixture(scope="session")
+def mot_sequence(tmp_path_factory, images, boxes):
+    """In MOTChallenge's layout, with a tracker whose boxes are too far right to count."""
+    folder = write_frames(tmp_path_factory.mktemp("mot") / "scene/img1", images).parent
+    shifted = [(x + 0.35 * w, y, w, h) for x, y, w, h in boxes]
+    for name, rows in (("gt/gt.txt", boxes), ("results/shifted.txt", shifted)):
+        (folder / name).parent.mkdir()
+        (folder / name).write_text(mot_text(rows))
+    return folder
+
+
+@pytest.fixture(scope="session")
 def desktop():
     """The environment of a program on a virtual screen."""
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("needs Xvfb and xdotool: scripts/system_packages --desktop")
+        pytest.skip("needs Xvfb and xdotool: scripts/system_packages --tests")
     command = [
         "Xvfb",
         "-displayfd",
@@ -70,6 +81,7 @@ def desktop():
 
 @pytest.fixture(scope="session")
 def ros():
+    pytest.importorskip("rclpy")
     from adnet_ros.nodes.context import ros_context
 
     with ros_context([]):

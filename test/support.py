@@ -51,6 +51,14 @@ def write_boxes(path, boxes):
     return path
 
 
+def mot_text(boxes, rest="1,-1,-1,-1"):
+    """One object, with a box in each frame."""
+    return "".join(
+        f"{frame},7,{text_of(box + np.array([1, 1, 0, 0]))},{rest}\n"
+        for frame, box in enumerate(boxes, 1)
+    )
+
+
 def read_rows(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 

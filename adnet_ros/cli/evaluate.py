@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from adnet_ros.cli import options
+from adnet_ros.cli.evaluate_refiner import evaluate_refiner
 from adnet_ros.cli.terminal import print_table, progress_bar
+from adnet_ros.core.errors import InputError
 
 if TYPE_CHECKING:
     from adnet_ros.evaluation.report import Report
@@ -28,6 +30,10 @@ def evaluate(
         list[str] | None,
         Option(help="Score a recorded TrackArray topic or a CSV file of results; may repeat."),
     ] = None,
+    refine: Annotated[
+        bool,
+        Option("--refine", help="Score multi-object results before and after the refiner instead."),
+    ] = False,
     track_id: Annotated[int | None, Option(help="Which track of the results to score.")] = None,
     out: Annotated[Path, Option(help="The folder for the report.")] = Path("adnet-report"),
     min_auc: Annotated[
@@ -57,6 +63,14 @@ def evaluate(
     from adnet_ros.io.outputs import check_outputs
 
     cv2.setNumThreads(1)
+    if refine:
+        unused = (truth, track_id, min_auc, box, from_detections, target, topic, start or None, end)
+        if any(each is not None for each in unused):
+            raise InputError(
+                "--refine takes only --profile, --results, --out, --device and --seed."
+            )
+        evaluate_refiner(path, profile or ["default"], results or [], out, device, seed, force)
+        return
     options.check_one_start(box, from_detections)
     first_box = options.parse_box(box) if box else None
     selection = Selection(topic, start, end, truth, target, first_box, from_detections)

@@ -14,6 +14,8 @@ Array = NDArray[Any]
 Boxes = TypeVar("Boxes", Array, "Tensor")
 
 MIN_SIDE = 2.0
+MAX_BOXES = 1000  # in one frame
+MIN_VISIBLE_SIDE, MIN_VISIBLE_SHARE = 4.0, 0.25
 
 
 def centre(boxes: Boxes) -> Boxes:
@@ -24,11 +26,20 @@ def from_centre(middle: Array, size: Array) -> Array:
     return np.concatenate([middle - size / 2, size], axis=-1)
 
 
-def iou(first: Boxes, second: Boxes) -> Boxes:
-    """Intersection over union, broadcast over the leading axes."""
+def edges_of(boxes: Array) -> Array:
+    """Left, top, right and bottom."""
+    return np.concatenate([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], axis=-1)
+
+
+def intersection(first: Boxes, second: Boxes) -> Boxes:
     low = first[..., :2].clip(min=second[..., :2])
     high = (first[..., :2] + first[..., 2:]).clip(max=second[..., :2] + second[..., 2:])
-    shared = (high - low).clip(min=0).prod(-1)
+    return (high - low).clip(min=0).prod(-1)
+
+
+def iou(first: Boxes, second: Boxes) -> Boxes:
+    """Intersection over union, broadcast over the leading axes."""
+    shared = intersection(first, second)
     union = first[..., 2:].prod(-1) + second[..., 2:].prod(-1) - shared
     return (shared / union.clip(min=1e-12)).clip(max=1)
 
@@ -53,3 +64,25 @@ def start_box(box: ArrayLike, width: int, height: int) -> Array:
             f"must be inside the {width}x{height} image."
         )
     return np.concatenate([low, high - low])
+
+
+def checked_boxes(boxes: ArrayLike) -> Array:
+    """A copy, as (N, 4) floats."""
+    try:
+        values = np.array(boxes, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("The boxes must be rows of four numbers: x, y, width, height.") from None
+    if values.shape != (0,) and values.shape[1:] != (4,):
+        raise InputError(f"The boxes must have the shape (N, 4); got {values.shape}.")
+    if len(values) > MAX_BOXES:
+        raise InputError(f"A frame may have at most {MAX_BOXES} boxes; got {len(values)}.")
+    return values.reshape(-1, 4)
+
+
+def visible_rows(boxes: Array, image: Array) -> Array:
+    """The boxes of which the image shows enough to judge."""
+    with np.errstate(all="ignore"):
+        edges = edges_of(boxes).clip(0, np.tile(image.shape[1::-1], 2))
+        inside = edges[:, 2:] - edges[:, :2]
+        is_seen = inside.prod(1) >= MIN_VISIBLE_SHARE * boxes[:, 2:].prod(1)
+        return np.flatnonzero(is_seen & (inside.min(1) >= MIN_VISIBLE_SIDE))

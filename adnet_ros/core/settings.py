@@ -61,9 +61,9 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(names)}."
 
 
-def read_profile(profile: str | Path) -> tuple[dict[Any, Any], Path]:
+def read_profile(profile: str | Path, shelf: Path = PROFILES) -> tuple[dict[Any, Any], Path]:
     """The values in a shipped profile or a YAML file, and that file's path."""
-    shipped = {path.stem: path for path in PROFILES.glob("*.yaml")}
+    shipped = {path.stem: path for path in shelf.glob("*.yaml")}
     path = shipped.get(str(profile), Path(profile).expanduser())
     if not path.is_file():
         raise InputError(

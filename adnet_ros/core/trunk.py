@@ -1,5 +1,6 @@
 """The trunk: ResNet-18 up to layer3, with a cheaper stem and two blocks fewer."""
 
+import torch
 from torch import Tensor, nn
 
 FINE_CHANNELS, COARSE_CHANNELS = 128, 256
@@ -11,6 +12,13 @@ def conv_norm(
     padding = dilation * (size // 2)
     conv = nn.Conv2d(inputs, outputs, size, stride, padding, dilation, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs))
+
+
+def imagenet_input(patches: Tensor) -> Tensor:
+    """BGR uint8 (batch, side, side, 3) as torchvision's pretrained networks take it."""
+    blue, green, red = (patches.float() / 255).unbind(-1)
+    rgb = [(red - 0.485) / 0.229, (green - 0.456) / 0.224, (blue - 0.406) / 0.225]
+    return torch.stack(rgb, -1).permute(0, 3, 1, 2)
 
 
 class Block(nn.Module):

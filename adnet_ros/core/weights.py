@@ -8,12 +8,12 @@ from safetensors import SafetensorError, safe_open
 from adnet_ros.core.errors import InputError
 
 FORMAT_VERSION = "1"
-TRUNK = "resnet18-s2d"
 DIGEST_KEY = "weights_sha256"  # in each graph's metadata
 
 
 def header(network: str) -> dict[str, str]:
-    return {"format_version": FORMAT_VERSION, "trunk": TRUNK, "network": network}
+    trunk = "vgg16" if network == "pool5" else "resnet18-s2d"
+    return {"format_version": FORMAT_VERSION, "trunk": trunk, "network": network}
 
 
 def graph_path(weights: Path, method: str) -> Path:

@@ -65,5 +65,10 @@ def _thumbnail(image: Array, track: Track, label: Array | None) -> str:
     if label is not None and is_visible(label):
         drawing.draw_box(picture, label * scale, drawing.WHITE)
     drawing.draw_box(picture, np.array(track.box) * scale, drawing.STATE_COLOURS[track.state])
+    return jpeg_text(picture)
+
+
+def jpeg_text(picture: Array) -> str:
+    """In base64, for a page."""
     jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
     return base64.b64encode(jpeg.tobytes()).decode()

@@ -29,18 +29,25 @@ OTB_LABELLED_SPANS = {
 }
 
 
-def find_sequences(path: Path, selection: Selection) -> list[Sequence]:
+def find_recordings(path: Path) -> dict[str, Path]:
+    """The recordings at or under the path, by name."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    recordings = list(_recordings(path, MAX_DEPTH)) if path.is_dir() else [path]
+    return {
+        path.resolve().name if recording == path else str(recording.relative_to(path)): recording
+        for recording in (_recordings(path, MAX_DEPTH) if path.is_dir() else [path])
+    }
+
+
+def find_sequences(path: Path, selection: Selection) -> list[Sequence]:
+    recordings = find_recordings(path)
     if not recordings:
         raise InputError(f"{path} holds no video, bag or folder of frames.")
     if len(recordings) > 1 and selection.truth and Path(selection.truth).is_file():
         raise InputError(f"One truth file cannot serve the {len(recordings)} recordings in {path}.")
     return [
         sequence
-        for recording in recordings
-        for name in [path.resolve().name if recording == path else str(recording.relative_to(path))]
+        for name, recording in recordings.items()
         for sequence in _sequences(Sequence(name, recording, selection))
     ]
 

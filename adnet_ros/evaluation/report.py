@@ -19,6 +19,17 @@ FORMAT_VERSION = 1
 HTML, JSON, RUNS = "report.html", "report.json", "runs"
 
 
+def render(template: str, **values: object) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(template).render(values)
+
+
 def is_report_of(folder: Path, jobs: list[Job]) -> bool:
     """Whether the report there is of these very jobs, so that writing it again loses nothing."""
     try:
@@ -92,15 +103,9 @@ class Report:
         }
 
     def _html(self) -> str:
-        environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).parent),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
         runs = [outcome for outcome in self.outcomes if outcome.scores]
-        return environment.get_template("report.html.jinja").render(
+        return render(
+            "report.html.jinja",
             report=self,
             runs=runs,
             columns=known_columns(run.scores for run in runs if run.scores),

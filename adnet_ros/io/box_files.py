@@ -16,6 +16,7 @@ from adnet_ros.io.tables import Table, read_table
 ABSENT = np.full(4, np.nan)
 STAMP_TOLERANCE = SECOND // 1000  # a spreadsheet keeps only 15 of a stamp's digits
 MOT_COLUMNS = (6, 7, 9, 10)
+MOT_FIELDS = ("frame", "id", "x", "y", "w", "h")
 
 _ALIASES = {
     "x": ("x", "left", "bbleft", "x1", "xmin"),
@@ -77,7 +78,7 @@ def read_truths(path: Path) -> dict[str, Truth]:
         raise InputError(f"{path} holds no boxes.")
     columns = named_columns(table)
     rows = np.arange(len(table.rows))
-    if columns is None and _width(table, 0) in MOT_COLUMNS:
+    if columns is None and table.width(0) in MOT_COLUMNS:
         return _mot_truths(table)
     boxes = np.array([read_box(table, row, columns) for row in rows.tolist()])
     if path.name.startswith("groundtruth_rect"):  # OTB counts from 1
@@ -104,10 +105,6 @@ def named_columns(table: Table) -> dict[str, int] | None:
     return columns
 
 
-def _width(table: Table, row: int) -> int:
-    return max(at for at, field in enumerate(table.rows[row], 1) if field)
-
-
 def read_box(table: Table, row: int, columns: dict[str, int] | None) -> Array:
     if columns is not None:
         sized = "w" in columns and "h" in columns
@@ -115,7 +112,7 @@ def read_box(table: Table, row: int, columns: dict[str, int] | None) -> Array:
         box = np.array([table.number(row, columns[field]) for field in fields])
         box[2:] -= 0 if sized else box[:2]
     else:
-        box = np.array([table.number(row, column) for column in range(_width(table, row))])
+        box = np.array([table.number(row, column) for column in range(table.width(row))])
         if len(box) == 8:
             corners = box.reshape(4, 2)
             box = np.concatenate([corners.min(0), np.ptp(corners, axis=0)])
@@ -150,17 +147,17 @@ def keyed_rows(table: Table, columns: dict[str, int], rows: Array) -> dict[str, 
     }
 
 
+def is_scored_in_mot(table: Table, row: int) -> bool:
+    extra = [table.number(row, column) for column in range(6, table.width(row))]
+    if len(extra) == 3 and (extra[1] not in (1, -1) or extra[2] == 0):  # class, visibility
+        return False
+    return not extra or extra[0] != 0
+
+
 def _mot_truths(table: Table) -> dict[str, Truth]:
     """Frames and pixels count from 1. Rows that the benchmark ignores are left unlabelled."""
-
-    def is_scored(row: int) -> bool:
-        extra = [table.number(row, column) for column in range(6, _width(table, row))]
-        if len(extra) == 3 and (extra[1] not in (1, -1) or extra[2] == 0):  # class, visibility
-            return False
-        return not extra or extra[0] != 0
-
-    rows = np.array([row for row in range(len(table.rows)) if is_scored(row)])
-    columns = {name: at for at, name in enumerate(("frame", "id", "x", "y", "w", "h"))}
+    rows = np.array([row for row in range(len(table.rows)) if is_scored_in_mot(table, row)])
+    columns = {name: at for at, name in enumerate(MOT_FIELDS)}
     return {
         name: Truth(
             str(table.path),

@@ -26,6 +26,10 @@ class Table:
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
+    def width(self, row: int) -> int:
+        """Without the empty fields at its end."""
+        return max(at for at, field in enumerate(self.rows[row], 1) if field)
+
     def number(self, row: int, column: int) -> float:
         fields = self.rows[row]
         if column >= len(fields):

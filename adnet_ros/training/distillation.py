@@ -2,14 +2,12 @@
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from adnet_ros.core.errors import InputError
 from adnet_ros.core.torch_runtime import mixed_precision
-from adnet_ros.core.trunk import Block, Trunk, conv_norm
+from adnet_ros.core.trunk import Block, Trunk, conv_norm, imagenet_input
 from adnet_ros.training.footage import Footage
+from adnet_ros.training.hub import imagenet_weights
 from adnet_ros.training.loop import Stage
 from adnet_ros.training.views import sample_batch
 
@@ -30,18 +28,13 @@ class Teacher(nn.Module):
 
     def forward(self, patches: Tensor) -> tuple[Tensor, Tensor]:
         # Two pixels off the top left put this stem's cells where the trunk's are.
-        rgb = patches[:, 2:, 2:].flip(-1).float() / 255
-        rgb = (rgb - rgb.new_tensor([0.485, 0.456, 0.406])) / rgb.new_tensor([0.229, 0.224, 0.225])
-        stem = self.bn1(self.conv1(rgb.permute(0, 3, 1, 2))).relu()
+        stem = self.bn1(self.conv1(imagenet_input(patches[:, 2:, 2:]))).relu()
         fine = self.layer2(self.layer1(nn.functional.max_pool2d(stem, 3, 2, 1)))
         return fine, self.layer3(fine)
 
 
 def distillation_stage(trunk: Trunk, footage: Footage, steps: int, device: torch.device) -> Stage:
-    try:
-        imagenet = load_file(hf_hub_download(TEACHER, "model.safetensors"))
-    except OSError as error:
-        raise InputError(f"Cannot download {TEACHER} from Hugging Face: {error}") from None
+    imagenet = imagenet_weights(TEACHER)
     teacher = Teacher().eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     for network in (teacher, trunk):
         network.load_state_dict(imagenet, strict=False)

@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from adnet_ros.core.boxes import Array
+from adnet_ros.core.errors import InputError
 from adnet_ros.training.optimiser import Optimiser
 
 CHECKPOINT_SECONDS = 60
@@ -26,11 +27,21 @@ class Stage:
     model: nn.Module
     rate_of: Callable[[str], float]  # a parameter's peak learning rate by name; 0 freezes it
     losses: Callable[[np.random.Generator], dict[str, Tensor]]
+    only_adam: bool = False
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"Cannot train on device {name}: {error}") from None
 
 
 def run_stage(stage: Stage, checkpoint: Path, seed: int) -> Iterator[tuple[int, dict[str, float]]]:
     """Train from the checkpoint, if there is one. Yields the steps done and the last losses."""
-    optimiser = Optimiser(stage.model, stage.rate_of)
+    optimiser = Optimiser(stage.model, stage.rate_of, stage.only_adam)
     done, curves = 0, defaultdict[str, list[float]](list)
     if checkpoint.exists():
         tensors = load_file(checkpoint)

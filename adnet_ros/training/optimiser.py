@@ -14,7 +14,7 @@ def _as_matrix(weight: Tensor) -> Tensor:
 
 
 class Optimiser:
-    def __init__(self, model: nn.Module, rate_of: Callable[[str], float]) -> None:
+    def __init__(self, model: nn.Module, rate_of: Callable[[str], float], only_adam: bool) -> None:
         model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._model = model
         self._views: list[tuple[Tensor, Tensor]] = []
@@ -23,15 +23,17 @@ class Optimiser:
             weight.requires_grad_(rate_of(name) > 0)
             if not weight.requires_grad:
                 continue
-            if weight.ndim > 1 and len(weight) >= MIN_MATRIX_ROWS:
+            if not only_adam and weight.ndim > 1 and len(weight) >= MIN_MATRIX_ROWS:
                 self._views.append((_as_matrix(weight.data), weight))
                 matrices.append({"params": [self._views[-1][0]], "peak": rate_of(name)})
             else:
                 others.append({"params": [weight], "peak": rate_of(name)})
-        self._parts = (
-            torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(others, weight_decay=0, fused=True),
-        )
+        self._parts: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(others, weight_decay=0, fused=True)
+        ]
+        if matrices:
+            muon = torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
+            self._parts.insert(0, muon)
 
     def step(self, loss: Tensor, share_of_peak_rate: float) -> None:
         self._model.zero_grad()

@@ -91,7 +91,7 @@ def _add_recording(
                 held += [frame.index] if np.isfinite(box).all() else []
                 continue
             if row % spacing == 0 and box[2:].min() >= MIN_SIDE:
-                kept = _cut_down([frame.image], [box])
+                kept = cut_down([frame.image], [box])
                 clip.append(Sighting(kept.images[0], kept.boxes[0]))  # type: ignore[arg-type]
             box = None if row % label_every else box
         episodes.add(frame.image, box)
@@ -120,18 +120,20 @@ class _EpisodeCutter:
         self._open.boxes.append(box)
         if box is not None and len(self._open.images) > EPISODE_FRAMES:
             if self._count % self._spacing == 0:
-                self.kept.append(_cut_down(self._open.images, self._open.boxes))
+                self.kept.append(cut_down(self._open.images, self._open.boxes))
             if len(self.kept) > MAX_EPISODES:
                 self.kept, self._spacing = self.kept[::2], 2 * self._spacing
             self._count += 1
             self._open = Episode([image], [box])
 
 
-def _cut_down(images: list[Array], boxes: list[Array | None]) -> Episode:
+def cut_down(
+    images: list[Array], boxes: list[Array | None], context: float = KEPT_CONTEXT
+) -> Episode:
     """Only the labels' surroundings, and no larger than needed, to bound memory."""
     known = np.array([box for box in boxes if box is not None])
     sides = np.sqrt(known[:, 2:].prod(1, keepdims=True))
-    reach = KEPT_CONTEXT * np.sqrt(sides * known[:, 2:])
+    reach = context * np.sqrt(sides * known[:, 2:])
     left, top = (centre(known) - reach).min(0).clip(0).astype(int)
     right, bottom = (centre(known) + reach).max(0).astype(int)
     shrink = min(1.0, KEPT_TARGET_SIDE / sides.min())

@@ -31,13 +31,13 @@ class PolicyTraining:
     simulation: dict[str, object]  # settings that turn off all that happens online
 
 
-_UNAIDED = {"keep_confidence": 0, "redetect": False, "adapt_every": 0}
+_UNAIDED = {"keep_score": 0, "redetect": False, "adapt_every": 0}
 POLICIES = {
     "shared_features": PolicyTraining(
         ("actor", "gains", "history"),
         rate=5e-5,
         temperature=0.05,  # its logits are predicted gains, which are small
-        simulation=_UNAIDED | {"online_share": 0, "scout_every": 0, "calm_confidence": 0},
+        simulation=_UNAIDED | {"online_share": 0, "scout_every": 0, "calm_score": 0},
     ),
     "patch": PolicyTraining(
         ("head.fc4", "head.fc5", "head.fc6", "head.history"),
@@ -77,9 +77,9 @@ class _Explorer:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.model, name)
 
-    def observe(self, image: Array, box: Array) -> "_Exploration":
+    def observe(self, image: Array, box: Array, failures: int) -> "_Exploration":
         self.frames.append([])
-        return _Exploration(self.model.observe(image, box), self)
+        return _Exploration(self.model.observe(image, box, failures), self)
 
 
 @dataclass(frozen=True)

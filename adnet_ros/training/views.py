@@ -12,6 +12,7 @@ from adnet_ros.core.window import TARGET_SIDE, Window
 from adnet_ros.training.footage import Footage, Sighting
 
 NEARBY_FRAMES = 60
+GREY_SHARE = 0.12
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class PairSampler:
         pools = (footage.clips, footage.stills, footage.stills, footage.cutouts)
         shares = np.array([0.38, 0.34, 0.1, 0.18]) * [len(pool) > 0 for pool in pools]
         target, lookalike = kinds[rng.choice(len(kinds), p=shares / shares.sum())]()
-        grey, mirrored, tinted = rng.random(3) < (0.12, 0.5, 0.25)
+        grey, tinted = rng.random(2) < (GREY_SHARE, 0.25)
         # Targets are tinted too, so that a tint alone never gives a stranger away.
         tint = self._tint() * tinted
         views = [_tinted(target(), tint) for _ in range(2)]
@@ -47,10 +48,15 @@ class PairSampler:
                 views.append(_tinted(target(), tint + self._tint()))
             else:
                 views.append(self._hidden(target()))
+        return self.varied(views, grey)
+
+    def varied(self, views: list[View], grey: bool) -> list[View]:
+        """Each cluttered and degraded in its own way, and all recoloured and mirrored alike."""
+        rng = self._rng
         channels = rng.permutation(3) if rng.random() < 0.2 else np.arange(3)
         colours = np.tile([0.114, 0.587, 0.299], (3, 1)) if grey else np.eye(3)[channels]
         views = [self._degrade(self._clutter(view), colours, grey) for view in views]
-        return [self._mirror(view) for view in views] if mirrored else views
+        return [self._mirror(view) for view in views] if rng.random() < 0.5 else views
 
     def _from_clip(self) -> tuple[ViewMaker, ViewMaker]:
         rng = self._rng

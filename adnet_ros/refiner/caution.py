@@ -1,0 +1,41 @@
+"""How much of each correction to apply. The paper applies all of it, and harms good boxes."""
+
+import math
+
+import numpy as np
+
+from adnet_ros.core.boxes import MIN_SIDE, Array, edges_of, intersection, iou
+from adnet_ros.refiner.settings import RefinerSettings
+
+FAR_OVERLAP = 0.8  # between a box and its correction; below it, a second look helps
+DOUBTFUL_OVERLAPS = (0.6, 0.75)  # the same, between which a correction counts less and less
+
+
+def far_moved(given: Array, moved: Array, settings: RefinerSettings) -> Array:
+    """The boxes that moved furthest, as many as may get a second look."""
+    overlaps = iou(given, moved)
+    furthest = np.argsort(overlaps, kind="stable")[: math.ceil(settings.second_looks * len(given))]
+    return furthest[overlaps[furthest] < FAR_OVERLAP]
+
+
+def tempered(
+    given: Array, moved: Array, has_ids: Array, image: Array, settings: RefinerSettings
+) -> Array:
+    # A detector fits its box to this very frame, so a small disagreement is as likely ours.
+    detected = np.interp(iou(given, moved), DOUBTFUL_OVERLAPS, (1, settings.detection_share))
+    shares = np.where(has_ids, 1, detected)
+    if settings.heed_neighbours:  # where boxes overlap, the edges in view may be the other's
+        shared = intersection(given[:, None], given) * (1 - np.eye(len(given)))
+        shares *= 1 - shared.max(1, initial=0) / given[:, 2:].prod(1)
+    steps = shares[:, None] * (moved - given)
+    boxes = _no_further_outside(given + steps, given, image)
+    is_moved = (np.abs(steps).max(1, initial=0) > 1e-9) & (boxes[:, 2:].min(1) >= MIN_SIDE)
+    return np.where(is_moved[:, None], boxes, given)
+
+
+def _no_further_outside(moved: Array, given: Array, image: Array) -> Array:
+    """A detector that keeps its boxes inside the image has readers that count on it."""
+    limits, edges = edges_of(given), edges_of(moved)
+    low = edges[:, :2].clip(min=limits[:, :2].clip(max=0))
+    high = edges[:, 2:].clip(max=limits[:, 2:].clip(min=image.shape[1::-1]))
+    return np.concatenate([low, high - low], axis=1)
