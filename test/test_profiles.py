@@ -84,3 +84,10 @@ def test_weights_of_another_format_or_with_stale_graphs_are_refused(profile, cha
     save_file(load_file(PROFILES / weights.name), weights, header("shared_features") | change)
     with pytest.raises(ValueError, match=message):
         Tracker(profile, device="cpu")
+
+
+def test_a_profile_that_was_saved_with_the_confidence_names_opens_whole(tmp_path):
+    names = ("keep", "follow", "return", "elsewhere", "calm", "learn")
+    (tmp_path / "old.yaml").write_text("".join(f"{name}_confidence: 0.77\n" for name in names))
+    settings = load_settings(tmp_path / "old.yaml")
+    assert [getattr(settings, f"{name}_score") for name in names] == [0.77] * 6

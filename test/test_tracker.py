@@ -51,8 +51,11 @@ def test_adaptation_keeps_up_with_a_change_of_looks(images, boxes, tmp_path):
     other[y : y + h, x : x + w] = cv2.resize(images[0][20:290, 140:385], (w, h))  # the cup
     fading = [cv2.addWeighted(images[0], 1 - at, other, at, 0) for at in np.linspace(0, 1, 120)]
     (tmp_path / "fixed.yaml").write_text("adapt_every: 0")
-    fixed = follow(fading, boxes[0], profile=tmp_path / "fixed.yaml")[-1]
-    assert follow(fading, boxes[0])[-1].confidence > fixed.confidence + 0.1
+    fixed, adapted = (
+        sum(track.state is State.TRACKING for track in follow(fading, boxes[0], profile=profile))
+        for profile in (tmp_path / "fixed.yaml", "default")
+    )
+    assert fixed + 5 < adapted < len(fading)  # in the end it is another object
 
 
 def test_the_same_frames_give_the_same_boxes_also_after_a_restart(images, boxes):

@@ -2,9 +2,9 @@
 network: patch
 weights: paper.safetensors
 max_steps: 20
-keep_confidence: 0.8
-follow_confidence: 0
-return_confidence: 0.8
-elsewhere_confidence: 0.8
+keep_score: 0.8
+follow_score: 0
+return_score: 0.8
+elsewhere_score: 0.8
 follow_redetection: true
 adapt_every: 10

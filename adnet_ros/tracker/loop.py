@@ -1,5 +1,7 @@
 """ADNet's loop for one target: walk, score, re-detect when the score is low, and adapt."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic
 
@@ -13,6 +15,8 @@ from adnet_ros.tracker.walk import Walk, empty_history, walk
 
 # For so many times `lost_after`, the place where the target vanished is still its own.
 GRACE = 3
+MAX_DOUBTS = 45  # frames
+NEAR, FAR = 0.3, 1.0  # target sizes from the last box that was believed
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,18 @@ class Candidate(Generic[Seen]):
     observation: Seen
     walk: Walk
     box: Array
-    confidence: float
+    score: float
+    needed_to_follow: float  # given where and when it was found
+    needed: float  # to be believed
+
+    @property
+    def checked_score(self) -> float:
+        """Online learning can come to like the wrong thing, so the original has a say."""
+        return self.score * self.observation.recognition
+
+    @property
+    def is_believed(self) -> bool:
+        return self.checked_score >= self.needed
 
 
 class TargetLoop(Generic[Seen]):
@@ -29,64 +44,91 @@ class TargetLoop(Generic[Seen]):
     ) -> None:
         self._model, self._settings = model, settings
         self._image_size = image.shape[1::-1]
-        self._box, self._history = box, empty_history(model.actions)
-        self._failures = 0  # frames in a row without confidence
+        self._box = self._believed = box
+        self._history = empty_history(model.actions)
+        self._failures = 0  # frames since a candidate was believed
+        self._misses = 0  # of those: the frames without a plausible one, less those with one
+        self._doubts = 0  # frames in a row for which an unrecognised one was borne with
         self.track = Track.of(box, 1.0, State.TRACKING)
 
     @property
     def _state(self) -> State:
-        if self._failures >= self._settings.lost_after:
+        if self._misses >= self._settings.lost_after:
             return State.LOST
-        return State.UNCERTAIN if self._failures else State.TRACKING
+        return State.UNCERTAIN if self._failures or self._doubts else State.TRACKING
 
-    def update(self, image: Array) -> Track:
-        settings, model = self._settings, self._model
+    def update(self, image: Array, hints: Sequence[Array] = ()) -> Track:
+        model = self._model
         if image.shape[1::-1] != self._image_size:
             self._rescale(image.shape[1::-1])
-        found, is_target = self._search(image)
+        found = self._search(image, hints)
         self._history = found.walk.history
-        if is_target:
-            self._failures, self._box = 0, found.box
+        if found.is_believed or self._is_borne_with(found):
+            self._doubts = 0 if found.is_believed else self._doubts + 1
+            self._failures = self._misses = 0
+            self._box = self._believed = found.box
             model.adapt(found.observation, found.box)
         else:
-            self._failures += 1
+            self._fail(found)
             model.miss(found.observation)
-            if self._state is State.UNCERTAIN and found.confidence >= settings.follow_confidence:
-                self._box = found.box
         actions = tuple(model.actions.names[action] for action in found.walk.moves)
-        self.track = Track.of(self._box, found.confidence, self._state, actions)
+        confidence = model.probability(found.checked_score, found.needed)
+        self.track = Track.of(self._box, confidence, self._state, actions)
         return self.track
 
-    def _search(self, image: Array) -> tuple[Candidate[Seen], bool]:
-        """The best candidate, and whether to believe it. The longer the leap, the more it needs."""
-        settings, model = self._settings, self._model
-        to_return = max(settings.return_confidence, model.rival_confidence)
-        if self._state is not State.LOST:
-            to_stay = settings.keep_confidence
-        elif self._failures < GRACE * settings.lost_after:
-            to_stay = settings.return_confidence
+    def _is_borne_with(self, found: Candidate[Seen]) -> bool:
+        """A target that turns looks strange for a while. It is followed, but as `UNCERTAIN`."""
+        return (
+            not self._failures
+            and self._doubts < MAX_DOUBTS
+            and found.score >= found.needed_to_follow
+        )
+
+    def _fail(self, found: Candidate[Seen]) -> None:
+        """What would have kept the track, but is too weak to regain it, is watched as a guess."""
+        settings = self._settings
+        self._failures += 1
+        if found.score >= settings.keep_score:
+            self._misses = max(0, self._misses - 1)
         else:
-            to_stay = to_return
-        nearby = self._pursue(model.observe(image, self._box))
-        if nearby.confidence >= to_stay or not settings.redetect:
-            return nearby, nearby.confidence >= to_stay
-        further = self._pursue(model.redetect(image, self._box, self._failures))
-        if further.confidence >= max(
-            to_return, settings.elsewhere_confidence if self._failures else 0
-        ):
-            return further, True
-        is_better = settings.follow_redetection and further.confidence > nearby.confidence
-        return further if is_better else nearby, False
+            self._misses = min(settings.lost_after, self._misses + 1)
+        if self._state is State.UNCERTAIN and found.score >= settings.follow_score:
+            self._box = found.box
+
+    def _search(self, image: Array, hints: Sequence[Array]) -> Candidate[Seen]:
+        settings, model = self._settings, self._model
+        nearby = self._pursue(model.observe(image, self._box, self._failures))
+        if nearby.is_believed or self._is_borne_with(nearby) or not settings.redetect:
+            return nearby
+        further = self._pursue(model.redetect(image, self._box, self._failures, hints))
+        is_better = settings.follow_redetection and further.score > nearby.score
+        return further if further.is_believed or is_better else nearby
 
     def _pursue(self, observation: Seen) -> Candidate[Seen]:
         path = walk(observation, self._model.actions, self._history, self._settings.max_steps)
         end, limit = observation.settle(path.boxes[-1]), self._image_size
         box = from_centre(centre(end).clip(0, limit), end[2:].clip(MIN_SIDE, limit))
-        return Candidate(observation, path, box, observation.confidence(path.boxes[-1]))
+        score = observation.confidence(path.boxes[-1])
+        needed = self._needed_at(box)
+        to_believe = max(needed, self._settings.return_score) if self._doubts else needed
+        return Candidate(observation, path, box, score, needed, to_believe)
+
+    def _needed_at(self, box: Array) -> float:
+        """The longer the absence and the leap, the more a candidate needs."""
+        settings, believed = self._settings, self._believed
+        to_return = max(settings.return_score, self._model.rival_score)
+        if not self._failures:
+            near, far = settings.keep_score, to_return
+        else:
+            is_recent = self._failures < GRACE * settings.lost_after
+            near = settings.return_score if is_recent else to_return
+            far = max(to_return, settings.elsewhere_score)
+        leap = math.hypot(*(centre(box) - centre(believed))) / math.sqrt(believed[2] * believed[3])
+        return near + (far - near) * min(max((leap - NEAR) / (FAR - NEAR), 0), 1)
 
     def _rescale(self, image_size: tuple[int, ...]) -> None:
         """The camera may have cropped rather than scaled, so the target must prove itself again."""
-        scale = np.divide(image_size, self._image_size)
+        scale, lost_after = np.divide(image_size, self._image_size), self._settings.lost_after
         size = self._box[2:] * np.sqrt(scale.prod())
-        self._box = from_centre(centre(self._box) * scale, size)
-        self._image_size, self._failures = image_size, GRACE * self._settings.lost_after
+        self._box = self._believed = from_centre(centre(self._box) * scale, size)
+        self._image_size, self._failures, self._misses = image_size, GRACE * lost_after, lost_after

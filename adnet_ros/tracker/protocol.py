@@ -1,5 +1,6 @@
 """What the tracking loop asks of a network. Boxes are in image pixels."""
 
+from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 from adnet_ros.core.actions import ActionTable
@@ -13,6 +14,10 @@ class Observation(Protocol):
     def start(self) -> Array:
         """The box that the walk starts from."""
 
+    @property
+    def recognition(self) -> float:
+        """From 0 to 1: how far it is the object first shown, whatever has been learned since."""
+
     def policy_inputs(self, box: Array, history: Array) -> tuple[Array, ...]:
         """What the network's `act` takes, as a batch of one. Training records these."""
 
@@ -20,7 +25,7 @@ class Observation(Protocol):
         """One logit for each action, stop included."""
 
     def confidence(self, box: Array) -> float:
-        """How sure it is, from 0 to 1, that the box holds the target."""
+        """The box's score, from 0 to 1."""
 
     def settle(self, box: Array) -> Array:
         """The box to keep, given the one that the walk ended on."""
@@ -35,14 +40,17 @@ class TargetModel(Protocol[Seen]):
     actions: ActionTable
 
     @property
-    def rival_confidence(self) -> float:
-        """The confidence that a candidate must reach to be none of the known look-alikes."""
+    def rival_score(self) -> float:
+        """The score that a candidate must reach to be none of the known look-alikes."""
 
-    def observe(self, image: Array, box: Array) -> Seen:
-        """Look where the target was last."""
+    def probability(self, score: float, needed: float) -> float:
+        """The confidence to report for a candidate that needed so much to be believed."""
 
-    def redetect(self, image: Array, box: Array, failures: int) -> Seen:
-        """Look further afield, with a fixed amount of work, after so many failed frames."""
+    def observe(self, image: Array, box: Array, failures: int) -> Seen:
+        """Look where the target was last, after so many failed frames."""
+
+    def redetect(self, image: Array, box: Array, failures: int, hints: Sequence[Array]) -> Seen:
+        """Look further afield, with a fixed amount of work. Hints are boxes worth a look."""
 
     def adapt(self, observation: Seen, box: Array) -> None:
         """Learn that the target is in the box."""

@@ -1,10 +1,19 @@
 """Everything that a tracker profile can set."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from adnet_ros.core.errors import InputError
 from adnet_ros.core.settings import PROFILES, Settings, described, ranged, read_profile, suggest
+
+Side = Annotated[int, Field(multiple_of=16)]
+# Profiles that were saved with these names still open.
+RENAMED = {
+    f"{name}_confidence": f"{name}_score"
+    for name in ("keep", "follow", "return", "elsewhere", "calm", "learn")
+}
 
 
 class LoopSettings(Settings):
@@ -15,12 +24,12 @@ class LoopSettings(Settings):
         PROFILES / "default.safetensors", "The weights file, relative to the profile."
     )
     max_steps: int = ranged(12, 0, 100, "The most actions in one frame's walk.")
-    keep_confidence: float = ranged(0.38, 0, 1, "Below this, a target is `UNCERTAIN`.")
-    follow_confidence: float = ranged(0.15, 0, 1, "Below this, an uncertain box stays in place.")
-    return_confidence: float = ranged(0.53, 0, 1, "What a lost target needs, near its last box.")
-    elsewhere_confidence: float = ranged(0.65, 0, 1, "What a lost target needs anywhere else.")
-    lost_after: int = ranged(5, 1, 1000, "Frames in a row without confidence until `LOST`.")
-    redetect: bool = described(True, "Whether to search more widely when confidence drops.")
+    keep_score: float = ranged(0.36, 0, 1, "Below this, a target is `UNCERTAIN`.")
+    follow_score: float = ranged(0.15, 0, 1, "Below this, an uncertain box stays in place.")
+    return_score: float = ranged(0.53, 0, 1, "What a target needs after a failure, near its box.")
+    elsewhere_score: float = ranged(0.58, 0, 1, "What it needs anywhere else.")
+    lost_after: int = ranged(5, 1, 1000, "Frames in a row below `keep_score` until `LOST`.")
+    redetect: bool = described(True, "Whether to search more widely when the score drops.")
     follow_redetection: bool = described(
         False, "Whether an uncertain box goes to that search's best."
     )
@@ -29,14 +38,14 @@ class LoopSettings(Settings):
 
 class SharedFeatureSettings(LoopSettings):
     network: Literal["shared_features"] = "shared_features"
-    position_rate: float = ranged(0.5, 0, 1, "How much of the walk's shift the box takes.")
-    size_rate: float = ranged(0.35, 0, 1, "How much of the walk's change of size the box takes.")
-    online_share: float = ranged(0.6, 0, 1, "The online filter's share of the confidence.")
+    window: Side = ranged(160, 96, 320, "The search window's side, where the target spans 48.")
+    calm_window: Side = ranged(96, 96, 320, "The same for a calm target. Both are multiples of 16.")
+    position_rate: float = ranged(0.65, 0, 1, "How much of the walk's shift the box takes.")
+    size_rate: float = ranged(0.42, 0, 1, "How much of the walk's change of size the box takes.")
+    online_share: float = ranged(0.7, 0, 1, "The online filter's share of the score.")
     motion_prior: float = ranged(0.3, 0, 1, "How much a peak far from the last box is discounted.")
-    calm_confidence: float = ranged(
-        0.5, 0, 1, "From here up, a slow target gets a small window at under half the cost."
-    )
-    learn_confidence: float = ranged(0.42, 0, 1, "Below this, nothing is learned from a frame.")
+    calm_score: float = ranged(0.5, 0, 1, "From here up, a steady target gets the calm window.")
+    learn_score: float = ranged(0.43, 0, 1, "Below this, nothing is learned from a frame.")
     memory_rate: float = ranged(0.02, 0.001, 0.5, "The weight of each online update's samples.")
     scout_every: int = ranged(
         12, 0, 1000, "Confident frames between looks elsewhere for look-alikes; 0 is never."
@@ -65,6 +74,7 @@ NETWORKS: dict[str, tuple[type[TrackerSettings], str]] = {
 
 def load_settings(profile: str | Path) -> TrackerSettings:
     values, path = read_profile(profile)
+    values = {RENAMED.get(name, name): value for name, value in values.items()}
     network = str(values.get("network", LoopSettings().network))
     if network not in NETWORKS:
         raise InputError(f"Profile {path}: network is {network!r}; {suggest(network, NETWORKS)}")

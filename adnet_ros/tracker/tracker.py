@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
-from adnet_ros.core.boxes import Array, start_box
+from adnet_ros.core.boxes import Array, checked_boxes, start_box, visible_rows
 from adnet_ros.core.errors import InputError
 from adnet_ros.core.images import checked_image
+from adnet_ros.core.threads import BlasLimit
 from adnet_ros.tracker.engines import open_engine
 from adnet_ros.tracker.loop import TargetLoop
 from adnet_ros.tracker.settings import load_settings
@@ -35,7 +35,7 @@ class MultiTracker:
             raise InputError(f"seed must be 0 or more; got {seed}.")
         self.settings = load_settings(profile)
         self._engine = open_engine(self.settings, device, threads, seed)
-        self._blas, self._threads = ThreadpoolController().select(user_api="blas"), threads
+        self._limit_blas = BlasLimit(threads)
         self._targets: dict[int, TargetLoop[Any]] = {}
         self._last_id = 0
 
@@ -50,7 +50,7 @@ class MultiTracker:
             raise InputError(f"At most {MAX_TARGETS} targets are tracked at once; remove one.")
         image = checked_image(image)
         box = start_box(box, image.shape[1], image.shape[0])
-        with self._blas.limit(limits=self._threads), self._engine.limit_torch():
+        with self._limit_blas(), self._engine.limit_torch():
             model = self._engine.new_model(image, box)
             target = TargetLoop(model, self.settings, image, box)
             for later in since:
@@ -63,10 +63,12 @@ class MultiTracker:
         if self._targets.pop(id, None) is None:
             raise InputError(f"No target has id {id}; the ids are {list(self._targets)}.")
 
-    def update(self, image: Array) -> dict[int, Track]:
-        image = checked_image(image)
-        with self._blas.limit(limits=self._threads), self._engine.limit_torch():
-            return {number: target.update(image) for number, target in self._targets.items()}
+    def update(self, image: Array, hints: ArrayLike = ()) -> dict[int, Track]:
+        """`hints` are boxes, such as a detector's, where a lost target is looked for first."""
+        image, boxes = checked_image(image), checked_boxes(hints)
+        usable = list(boxes[visible_rows(boxes, image)]) if len(boxes) else []
+        with self._limit_blas(), self._engine.limit_torch():
+            return {n: target.update(image, usable) for n, target in self._targets.items()}
 
 
 class Tracker:

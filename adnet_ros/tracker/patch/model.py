@@ -2,6 +2,8 @@
 
 import copy
 from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,7 +25,6 @@ MOMENTUM, WEIGHT_DECAY = 0.9, 0.0005
 ACTION_BATCH, POSITIVE_BATCH, HARD_NEGATIVES, MINED_NEGATIVES = 64, 32, 64, 256
 BEST_CANDIDATES = 5
 NEAR_SPREAD = 0.25
-FIRST_SAMPLES_KEPT = 300
 NO_HISTORY = empty_history(PAPER_ACTIONS)
 
 
@@ -32,6 +33,7 @@ class PatchObservation:
     model: "PatchModel"
     image: Array
     start: Array
+    recognition: float = 1.0
     _features: dict[bytes, Array] = field(default_factory=dict)
 
     def policy_inputs(self, box: Array, history: Array) -> tuple[Array, ...]:
@@ -51,7 +53,7 @@ class PatchObservation:
 
 class PatchModel:
     actions = PAPER_ACTIONS
-    rival_confidence = 0.0
+    rival_score = 0.0
 
     def __init__(
         self,
@@ -70,7 +72,7 @@ class PatchModel:
         if settings.first_iterations or settings.adapt_every:
             self._head = copy.deepcopy(head)
             self._remember(image, box, settings.first_samples)
-            self._first = tuple(column[:FIRST_SAMPLES_KEPT].copy() for column in self._memory[0])
+            self._first = self._memory[0]
             self._train(settings.first_iterations)
 
     def features(self, image: Array, boxes: Array) -> Array:
@@ -85,16 +87,23 @@ class PatchModel:
             x.cpu().numpy() for x in self._head.act(self._tensor(features), self._tensor(history))
         ]
 
-    def observe(self, image: Array, box: Array) -> PatchObservation:
+    def probability(self, score: float, needed: float) -> float:
+        return score
+
+    def observe(self, image: Array, box: Array, failures: int) -> PatchObservation:
         self._frames += 1
         return PatchObservation(self, image, box)
 
-    def redetect(self, image: Array, box: Array, failures: int) -> PatchObservation:
+    def redetect(
+        self, image: Array, box: Array, failures: int, hints: Sequence[Array]
+    ) -> PatchObservation:
         if self._has_new_samples:  # the target's looks may have changed since the last update
             self._train(self._settings.online_iterations)
         wide = min(1.5, 0.6 * 1.15 ** min(failures, 10))
         spreads = np.resize([(wide, 0.05), (NEAR_SPREAD, 0.05)], (self._settings.candidates, 2))
         boxes = samples.scatter(box, spreads, self._rng)
+        for at, hint in enumerate(hints[: len(boxes) // 4] if failures else ()):
+            boxes[at] = hint
         with torch.no_grad():
             scores = self._target_scores(self._tensor(self.features(image, boxes)))
         best = boxes[scores.topk(BEST_CANDIDATES).indices.cpu().numpy()]
@@ -137,9 +146,7 @@ class PatchModel:
             weight_decay=WEIGHT_DECAY,
             fused=True,
         )
-        gpus = [self._device] if self._device.type == "cuda" else []
-        with torch.random.fork_rng(gpus), torch.enable_grad():
-            torch.manual_seed(rng.integers(2**31))  # for dropout
+        with _seeded(self._device, int(rng.integers(2**31))), torch.enable_grad():
             for _ in range(iterations):
                 steering = self._tensor(sampler.balanced_actions(ACTION_BATCH, rng))
                 positives = self._tensor(sampler.of_class(1, POSITIVE_BATCH, rng))
@@ -159,3 +166,15 @@ class PatchModel:
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()
+
+
+@contextmanager
+def _seeded(device: torch.device, seed: int) -> Iterator[None]:
+    """For dropout. The caller's own random numbers are left as they were."""
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
+        yield

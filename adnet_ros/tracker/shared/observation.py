@@ -31,6 +31,7 @@ class FeatureObservation:
     claimed: Array  # which peaks are known look-alikes
     start: Array
     score: float
+    recognition: float
 
     def policy_inputs(self, box: Array, history: Array) -> tuple[Array, ...]:
         boxes = self.window.to_patch(box).astype(np.float32)

@@ -5,17 +5,20 @@ from numpy.lib.stride_tricks import as_strided
 
 from adnet_ros.core.boxes import Array
 from adnet_ros.core.window import STRIDE
+from adnet_ros.tracker.shared.colours import COLOUR_CHANNELS, colour_codes
 from adnet_ros.tracker.shared.graphs import APPEARANCE_CHANNELS
 
 KERNEL = 5  # cells along each side of the filter
 LABEL_SIGMA = 8.0  # patch pixels
 BACKGROUND_LABEL = 0.05  # below this, any response under zero is right
 POSITIVES, HARD_NEGATIVES = 9, 15  # cells kept from one frame
-CAPACITY = 32  # frames
+CAPACITY = 38  # frames
 FIRST_VIEWS_SHARE = 0.4  # the least weight that the marked frame keeps
 RIDGE = 0.002
+COLOUR_WEIGHT = 0.7  # beside appearance, for which the network has learned to ignore lighting
 
 _MARGIN = KERNEL // 2
+CHANNELS = APPEARANCE_CHANNELS + COLOUR_CHANNELS
 
 
 def bump(point: Array, sigma: float, cells: int) -> Array:
@@ -25,11 +28,15 @@ def bump(point: Array, sigma: float, cells: int) -> Array:
     return np.outer(along_y, along_x).astype(np.float32)
 
 
-def pad(appearance: Array) -> Array:
-    """An appearance map as the filter takes it: every neighbourhood whole, of length 1 at most."""
-    side = len(appearance) + 2 * _MARGIN
-    padded = np.zeros((side, side, APPEARANCE_CHANNELS), np.float32)
-    np.divide(appearance, KERNEL, out=padded[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN])
+def padded_features(appearance: Array, patch: Array) -> Array:
+    """Each cell's appearance and colour, as the filter takes them: every neighbourhood whole."""
+    cells = len(appearance)
+    padded = np.zeros((cells + 2 * _MARGIN, cells + 2 * _MARGIN, CHANNELS), np.float32)
+    inner = padded[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    np.divide(appearance, KERNEL, out=inner[..., :APPEARANCE_CHANNELS])
+    np.multiply(
+        colour_codes(patch, cells), COLOUR_WEIGHT / KERNEL, out=inner[..., APPEARANCE_CHANNELS:]
+    )
     return padded
 
 
@@ -37,7 +44,7 @@ class OnlineFilter:
     """Only the cells that shape the fit are kept, so an update costs a fraction of a frame."""
 
     def __init__(self) -> None:
-        size = KERNEL**2 * APPEARANCE_CHANNELS
+        size = KERNEL**2 * CHANNELS
         self._filter = np.zeros(size, np.float32)
         self._samples = np.zeros((CAPACITY, POSITIVES + HARD_NEGATIVES, size), np.float32)
         self._labels = np.zeros(self._samples.shape[:2], np.float32)
@@ -46,7 +53,7 @@ class OnlineFilter:
 
     def respond(self, padded: Array) -> Array:
         """The correlation with each cell's neighbourhood: one matrix product and a shifted sum."""
-        taps = self._filter.reshape(KERNEL**2, -1) @ padded.reshape(-1, APPEARANCE_CHANNELS).T
+        taps = self._filter.reshape(KERNEL**2, -1) @ padded.reshape(-1, CHANNELS).T
         taps = taps.reshape(KERNEL, KERNEL, *padded.shape[:2])
         tap_row, tap_column, row, column = taps.strides
         strides = (tap_row + row, tap_column + column, row, column)
@@ -82,7 +89,7 @@ class OnlineFilter:
         kept = POSITIVES + HARD_NEGATIVES
         cells = np.argpartition(priority, -kept)[-kept:]
         row, column, channel = padded.strides
-        shape = (side, side, KERNEL, KERNEL * APPEARANCE_CHANNELS)
+        shape = (side, side, KERNEL, KERNEL * CHANNELS)
         neighbourhoods = as_strided(padded, shape, (row, column, row, channel))
         self._samples[slot] = neighbourhoods[np.divmod(cells, side)].reshape(kept, -1)
         self._labels[slot] = labels[cells]

@@ -7,8 +7,10 @@ from adnet_ros.core.boxes import Array, centre, from_centre
 
 BINS = 8  # for each of B, G and R
 CORE = 0.7  # of a box's width and height: its corners are mostly background
-RATE = 0.05
+RATE = 0.15
 FULL_MATCH = 0.6  # of the target's own match; a candidate below it loses confidence
+ALIKE, UNLIKE_COST = 0.85, 0.7  # of two histograms' Bhattacharyya coefficient
+RELIGHT = 0.15  # a larger change in the whole image's brightness is also tried undone
 LENIENCE = 0.05  # lets everything pass where the target has no colours of its own
 
 # For each colour, its slightly darker and lighter shades, as (colours, shades).
@@ -34,19 +36,36 @@ def _target_and_scene(patch: Array, box: Array) -> Array:
     return np.stack([_histogram(_core(patch, box)), _histogram(patch)])
 
 
+def _brightness(image: Array) -> float:
+    spacing = max(image.shape) // 32 + 1
+    return float(image[::spacing, ::spacing].mean()) + 4
+
+
 class Palette:
-    def __init__(self, patch: Array, box: Array) -> None:
+    def __init__(self, image: Array, patch: Array, box: Array) -> None:
         self._first = _target_and_scene(patch, box)
-        self._recent = self._first.copy()
+        self._recent, self._brightness = self._first.copy(), _brightness(image)
 
-    def learn(self, patch: Array, box: Array) -> None:
+    def learn(self, image: Array, patch: Array, box: Array) -> None:
         self._recent += RATE * (_target_and_scene(patch, box) - self._recent)
+        self._brightness += RATE * (_brightness(image) - self._brightness)
 
-    def agreement(self, patch: Array, box: Array) -> float:
+    def agreement(self, image: Array, patch: Array, box: Array) -> float:
         """1 if the box has the target's colours, as it was marked or as it was lately."""
-        candidate, best = _histogram(_core(patch, box)), 0.0
+        core, relight = _core(patch, box), self._brightness / _brightness(image)
+        agreement = self._agreement(_histogram(core))
+        if agreement < 1 and abs(np.log(relight)) > RELIGHT:
+            return max(
+                agreement, self._agreement(_histogram(cv2.convertScaleAbs(core, alpha=relight)))
+            )
+        return agreement
+
+    def _agreement(self, candidate: Array) -> float:
+        telling_match = likeness = 0.0
         for target, scene in (self._first, self._recent):
             in_target, in_scene = target[_SHADES].mean(1), scene[_SHADES].mean(1)
             telling = (in_target - in_scene).clip(min=0) / (in_target + in_scene + 1e-3)
-            best = max(best, (candidate @ telling + LENIENCE) / (target @ telling + LENIENCE))
-        return min(1.0, float(best) / FULL_MATCH)
+            match = (candidate @ telling + LENIENCE) / (target @ telling + LENIENCE)
+            telling_match = max(telling_match, float(match))
+            likeness = max(likeness, float(np.sqrt(candidate * target).sum()))
+        return min(1, telling_match / FULL_MATCH) * (1 - UNLIKE_COST * max(0, ALIKE - likeness))

@@ -10,15 +10,9 @@ MAX_WINDOWS_PER_AXIS = 64
 
 
 class Sweep:
-    def __init__(self, side: int, scales: tuple[float, ...] = SCALES) -> None:
-        self._side, self._scales = side, scales
-        self._passes = 0
+    def __init__(self, side: int) -> None:
+        self._side, self._passes = side, 0
         self._pending: list[Array] = []
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether the last box ended a pass."""
-        return not self._pending
 
     def restart(self) -> None:
         self._passes, self._pending = 0, []
@@ -26,7 +20,7 @@ class Sweep:
     def next_box(self, image: Array, box: Array) -> Array:
         """A box to look around. Each pass starts nearest to the given one."""
         if not self._pending:
-            size = box[2:] * self._scales[self._passes % len(self._scales)]
+            size = box[2:] * SCALES[self._passes % len(SCALES)]
             self._passes += 1
             self._pending = self._plan(np.array(image.shape[1::-1]), from_centre(centre(box), size))
         return self._pending.pop()
