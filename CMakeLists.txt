@@ -33,12 +33,17 @@ set(definitions ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/definitions)
 install(DIRECTORY msg/ DESTINATION ${definitions}/${PROJECT_NAME})
 install(DIRECTORY compat/vision_msgs/msg/ DESTINATION ${definitions}/vision_msgs)
 
-foreach(name adnet camera_node overlay_node tracker_node)
+foreach(name adnet camera_node follower_node locator_node overlay_node refiner_node tracker_node)
   install(PROGRAMS scripts/run_in_venv DESTINATION lib/${PROJECT_NAME} RENAME ${name})
 endforeach()
 install(PROGRAMS scripts/setup_venv DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 install(FILES pyproject.toml DESTINATION share/${PROJECT_NAME})
+
+find_package(launch_testing_ament_cmake QUIET)
+if(BUILD_TESTING AND launch_testing_ament_cmake_FOUND)
+  add_launch_test(test/launching/test_launch_files.py TIMEOUT 240)
+endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

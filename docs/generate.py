@@ -5,6 +5,7 @@ from pathlib import Path
 
 from adnet_ros.core.settings import Settings
 from adnet_ros.nodes import settings as nodes
+from adnet_ros.refiner import settings as refiner
 from adnet_ros.tracker import settings as tracker
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -15,9 +16,10 @@ INTRODUCTION = """\
 
 A profile is a YAML file of `name: value` lines. Pass its path wherever a profile is asked for.
 What it leaves out comes from `default` or, with `network: patch`, from `paper`.
+Refiner profiles work alike, with `network: pool5` for `paper`.
 
 ```yaml
-keep_confidence: 0.45  # say UNCERTAIN sooner
+keep_score: 0.45  # say UNCERTAIN sooner
 size_rate: 0.2         # for a target whose size hardly changes
 ```
 """
@@ -44,17 +46,15 @@ def page() -> str:
     )
     paper, common = papers[0] | papers[1], tuple(tracker.LoopSettings.model_fields)
     sections = {
-        "Every profile": table(tracker.LoopSettings, default | paper),
+        "Every tracker profile": table(tracker.LoopSettings, default | paper),
         "Profiles with `network: shared_features`": table(
             tracker.SharedFeatureSettings, default, common
         ),
         "Profiles with `network: patch`": table(tracker.PatchSettings, paper, common),
     }
-    for name, model in (
-        ("tracker_node", nodes.TrackerNodeSettings),
-        ("overlay_node", nodes.ImageInputSettings),
-        ("camera_node", nodes.CameraNodeSettings),
-    ):
+    refiners = {name: refiner.load_settings(name) for name in ("default", "paper")}
+    sections["Refiner profiles"] = table(refiner.RefinerSettings, refiners)
+    for name, model in nodes.NODE_SETTINGS.items():
         sections[f"Parameters of `{name}`"] = table(model, {"Default": model()})
     return INTRODUCTION + "".join(f"\n## {title}\n\n{text}" for title, text in sections.items())
 

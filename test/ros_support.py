@@ -1,11 +1,10 @@
 """Real nodes in real processes, and a node of our own to talk to them."""
 
 import itertools
-import json
 import os
 import signal
 import subprocess
-import sys
+import time
 
 import pytest
 
@@ -18,6 +17,9 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from std_msgs.msg import Header
 from support import stamp_at, wait_until
+
+from adnet_ros.nodes.context import spin_for
+from adnet_ros.nodes.processes import node_command
 
 _namespaces = (f"/test_{os.getpid()}_{number}" for number in itertools.count())
 
@@ -33,10 +35,7 @@ class Rig:
         self.node = rclpy.create_node("rig", namespace=self.namespace)
 
     def start(self, name, *arguments, **parameters):
-        command = [sys.executable, "-m", "adnet_ros.nodes", name, "--ros-args", *arguments]
-        command += ["-r", f"__ns:={self.namespace}"]
-        for key, value in parameters.items():
-            command += ["-p", f"{key}:={json.dumps(value)}"]
+        command = node_command(name, [*arguments, "-r", f"__ns:={self.namespace}"], parameters)
         with (self.folder / name).open("w") as log:
             self.processes[name] = subprocess.Popen(command, stdout=log, stderr=log)
         return self.processes[name]
@@ -46,6 +45,19 @@ class Rig:
 
     def until(self, condition):
         return wait_until(condition, lambda: rclpy.spin_once(self.node, timeout_sec=0.02))
+
+    def wait(self, seconds):
+        spin_for(self.node, seconds)
+
+    def repeat(self, action, condition, every=0.05):
+        """Discovery takes a moment in each direction, and what is sent meanwhile is lost."""
+
+        def step():
+            action()
+            due = time.monotonic() + every
+            self.until(lambda: condition() or time.monotonic() > due)
+
+        return wait_until(condition, step)
 
     def listen(self, kind, topic):
         received = []
@@ -63,9 +75,9 @@ class Rig:
     def state(self):
         return self.call(GetState, "tracker_node/get_state").current_state.label
 
-    def change(self, label):
+    def change(self, label, name="tracker_node"):
         transition = Transition(label=label)
-        return self.call(ChangeState, "tracker_node/change_state", transition=transition).success
+        return self.call(ChangeState, f"{name}/change_state", transition=transition).success
 
     def set(self, name, value):
         parameters = [Parameter(name, value=value).to_parameter_msg()]

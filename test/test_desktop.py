@@ -83,3 +83,19 @@ def test_label_resume_and_evaluate_a_bag(tmp_path, desktop, images, boxes):
         1,
         1,
     )
+
+
+def test_select_starts_a_running_tracker_on_the_live_image(rig, desktop, frames_folder, boxes):
+    from adnet_ros.msg import TrackArray
+
+    from adnet_ros.io.messages import tracks_in
+
+    rig.start("camera_node", source=str(frames_folder), loop=True, end=0.04)
+    rig.start("tracker_node")
+    answers = rig.listen(TrackArray, "tracks")
+    rig.until(lambda: answers)
+    names = ("--topic", f"{rig.namespace}/image", "--node", f"{rig.namespace}/tracker_node")
+    with running(desktop, "select", *names) as user:
+        user.drag_backwards("[0-9]*", boxes[0])
+    (track,) = rig.until(lambda: tracks_in(answers[-1])).values()
+    assert iou(np.array(track.box), boxes[0]) > 0.7

@@ -57,7 +57,7 @@ def test_profiles_are_compared_in_parallel_and_a_bad_sequence_spares_the_rest(
     tmp_path, clips, evaluate, boxes
 ):
     write_boxes(clips / "b/groundtruth.txt", boxes[:29])
-    (tmp_path / "blind.yaml").write_text("keep_confidence: 1\nreturn_confidence: 1")
+    (tmp_path / "blind.yaml").write_text("keep_score: 1\nreturn_confidence: 1")
     profiles = ["--profile", "default", "--profile", tmp_path / "blind.yaml"]
     report = evaluate(clips, *profiles, "--jobs", 2, status=1)
     default, blind = report["summary"].values()

@@ -11,16 +11,12 @@ import pytest
 import yaml
 from support import ROOT, text_of
 
-from adnet_ros.nodes import settings
+from adnet_ros.nodes import NODES, settings
 from docs import generate
 
-MODELS = {
-    "tracker_node": settings.TrackerNodeSettings,
-    "overlay_node": settings.ImageInputSettings,
-    "camera_node": settings.CameraNodeSettings,
-}
+MODELS = settings.NODE_SETTINGS
 INSTALLED = Path(sys.prefix, "lib/adnet_ros")
-LAYERS = ["core", "tracker", "io", "evaluation", "training", "nodes", "cli"]
+LAYERS = ["core", "tracker", "refiner", "io", "following", "evaluation", "training", "nodes", "cli"]
 
 
 @pytest.mark.skipif(not INSTALLED.is_dir(), reason="needs the package installed by pip, with ROS")
@@ -39,14 +35,24 @@ def test_the_installed_package_runs_outside_the_checkout(tmp_path, frames_folder
     )
 
 
-def test_the_launch_and_parameter_files_name_real_parameters():
-    module = ast.parse((ROOT / "launch/track.launch.py").read_text())
-    launched = next(
-        ast.literal_eval(line.value) for line in module.body if isinstance(line, ast.Assign)
-    )
-    assert launched.keys() == MODELS.keys()
+def test_every_node_is_installed_and_has_settings():
+    installed = re.search(r"foreach\(name adnet ([^)]+)", (ROOT / "CMakeLists.txt").read_text())[1]
+    assert set(installed.split()) == set(NODES) == MODELS.keys()
+
+
+@pytest.mark.parametrize("name", ["track", "refine", "follow"])
+def test_a_launch_file_names_real_nodes_parameters_and_topics(rig, name):
+    module = ast.parse((ROOT / f"launch/{name}.launch.py").read_text())
+    launched, topics = (ast.literal_eval(a.value) for a in module.body if isinstance(a, ast.Assign))
     for node, names in launched.items():
         assert set(names) <= {*MODELS[node].model_fields, "use_sim_time"}
+        if node != "camera_node":
+            rig.start(node)
+    ends = (rig.node.count_publishers, rig.node.count_subscribers)
+    rig.until(lambda: all(any(count(topic) for count in ends) for topic in topics))
+
+
+def test_the_parameter_file_names_real_parameters():
     for node, entry in yaml.safe_load((ROOT / "config/tracker.yaml").read_text()).items():
         assert MODELS[node.removeprefix("/**/")].checked(entry["ros__parameters"], node)
 

@@ -1,6 +1,5 @@
 import array
 import signal
-import time
 
 import cv2
 import numpy as np
@@ -10,16 +9,18 @@ pytest.importorskip("rclpy")
 
 from adnet_ros.msg import Box, Track, TrackArray
 from adnet_ros.srv import StartTrack, StopTrack
+from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from ros_support import header_at
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
 from adnet_ros.core.boxes import iou
 from adnet_ros.io.messages import box_in, detection_array
-from adnet_ros.nodes.conversions import image_message, message_class
+from adnet_ros.nodes.conversions import image_message, jpeg_message, message_class
 from adnet_ros.tracker import Tracker
 
 
@@ -36,10 +37,8 @@ class Camera:
         """Repeat a frame until it is answered: discovery takes a moment in each direction."""
         self.answers.clear()
         self.rig.until(self.publisher.get_subscription_count)
-        while not self.answers:
-            self.publisher.publish(message or self.message(0))
-            retry = time.monotonic() + 2
-            self.rig.until(lambda retry=retry: self.answers or time.monotonic() > retry)
+        first = message or self.message(0)
+        self.rig.repeat(lambda: self.publisher.publish(first), lambda: self.answers, 2)
         return self.answers[-1]
 
     def send(self, index):
@@ -225,3 +224,88 @@ def test_parameters_set_while_running(rig, images, boxes):
     assert "unconfigured" in rig.set("threads", 2).reason
     assert rig.set("initial_box", boxes[1].tolist()).successful
     assert overlap(camera.send(1), boxes[1]) == 1
+
+
+def test_stamps_that_jump_back_or_are_zero_change_nothing(rig, images, boxes):
+    rig.start("tracker_node", initial_box=boxes[0].tolist())
+    camera = Camera(rig, images)
+    camera.connect()
+    for index in range(1, 13):
+        message = camera.message(index)
+        message.header = header_at(index % 4)
+        if index > 8:
+            message.header.stamp.sec = message.header.stamp.nanosec = 0
+        assert overlap(camera.connect(message), boxes[index]) > 0.75
+        if index == 5:
+            assert "No frame has stamp" in start(rig, boxes[5], stamp=header_at(9).stamp).message
+    assert start(rig, boxes[12]).success
+
+
+def test_diagnostics_give_rate_latency_in_sim_time_drops_and_state(rig, images, boxes):
+    remaps = ("-r", "/diagnostics:=diagnostics", "-r", "/clock:=clock")
+    rig.start("tracker_node", *remaps, initial_box=boxes[0].tolist(), use_sim_time=True)
+    camera, reports = Camera(rig, images), rig.listen(DiagnosticArray, "diagnostics")
+    clock, bad = rig.node.create_publisher(Clock, "clock", 1), camera.message(0)
+    bad.encoding = "rainbow7"
+    camera.connect()
+    rig.repeat(lambda: camera.publisher.publish(bad), lambda: "Refused" in rig.log(), 1)
+
+    def newest():
+        return {entry.key: entry.value for entry in reports[-1].status[0].values} if reports else {}
+
+    rig.repeat(
+        lambda: (clock.publish(Clock(clock=header_at(3).stamp)), camera.send(0)),
+        lambda: newest().get("latency (ms)") == "100.0",
+    )
+    assert newest()["state"] == "1 TRACKING" and int(newest()["drops"]) >= 1
+    assert float(newest()["rate (Hz)"]) > 0
+    rig.until(lambda: "No frames on" in reports[-1].status[0].message)
+
+
+def test_qos_can_be_overridden(rig, images):
+    overrides = {
+        f"qos_overrides.{rig.namespace}/{end}.reliability": "best_effort"
+        for end in ("image.subscription", "tracks.publisher")
+    }
+    rig.start("tracker_node", **overrides)
+    rig.node.create_publisher(Image, "image", 5)
+    for look, topic in (
+        (rig.node.get_subscriptions_info_by_topic, "image"),
+        (rig.node.get_publishers_info_by_topic, "tracks"),
+    ):
+        (end,) = rig.until(lambda look=look, topic=topic: look(f"{rig.namespace}/{topic}"))
+        assert end.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+
+
+@pytest.mark.slow
+def test_heavy_loss_is_diagnosed(rig, images):
+    process = rig.start("tracker_node")
+    camera = Camera(rig, [image[:60, :80] for image in images], qos_profile_sensor_data)
+    camera.connect()
+
+    def lose_most():
+        process.send_signal(signal.SIGSTOP)
+        for index in range(10):
+            camera.publisher.publish(camera.message(index))
+        process.send_signal(signal.SIGCONT)
+
+    rig.repeat(lose_most, lambda: "were lost on the way" in rig.log(), 0.3)
+    assert "fastdds_shm.xml" in rig.log()
+
+
+def test_detections_lead_it_back_to_a_lost_target(rig, images, boxes):
+    x, y, width, height = boxes[0].astype(int)
+    target = cv2.resize(images[0][y : y + height, x : x + width], (24, 24))
+    first, back = np.full((2, 2160, 3840), 128, np.uint8)
+    first[10:34, 10:34] = back[2100:2124, 3800:3824] = target[..., 1]
+    rig.start("tracker_node", image_transport="compressed", initial_box=[10, 10, 24, 24])
+    camera = Camera(rig, [], kind=CompressedImage, topic="image/compressed")
+    detector = rig.node.create_publisher(Detection2DArray, "detections", 1)
+    camera.connect(jpeg_message(first, header_at(0)))
+    moved = jpeg_message(back, header_at(1))
+    assert [camera.connect(moved) for _ in range(6)][-1].tracks[0].state == Track.LOST
+    seen = {1: Tracker().init(back, (3800, 2100, 24, 24))}
+    for _ in range(6):
+        detector.publish(detection_array(message_class, header_at(1), seen, {}))
+        answer = camera.connect(moved)
+    assert answer.tracks[0].state == Track.TRACKING and answer.tracks[0].box.x > 3790

@@ -2,7 +2,7 @@
 
 import typer
 
-from adnet_ros.cli import bench, demo, evaluate, label, track, train
+from adnet_ros.cli import bench, demo, evaluate, label, refine, select, track, train
 from adnet_ros.cli.terminal import show_logs
 
 app = typer.Typer(
@@ -13,6 +13,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for command in (demo.demo, track.track, label.label, evaluate.evaluate, bench.bench):
+for command in (
+    demo.demo,
+    track.track,
+    select.select,
+    refine.refine,
+    label.label,
+    evaluate.evaluate,
+    bench.bench,
+):
     app.command()(command)
 app.add_typer(train.app, name="train")

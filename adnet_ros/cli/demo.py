@@ -1,14 +1,17 @@
 """adnet demo"""
 
+from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from adnet_ros.cli import options
 from adnet_ros.cli.terminal import progress_bar
-from adnet_ros.core.errors import needs_extra
+from adnet_ros.core.errors import InputError, needs_extra
+
+FOLLOW_SECONDS = 60
 
 
 def demo(
@@ -21,6 +24,10 @@ def demo(
         ),
     ] = None,
     box: options.BoxOption = None,
+    follow: Annotated[
+        bool,
+        Option("--follow", help="Drive a simulated robot after a target, for 60 s or to --end."),
+    ] = False,
     video: Annotated[
         Path | None,
         Option(help="The video to save.", show_default="adnet-demo.mp4, or the next free name"),
@@ -44,7 +51,7 @@ def demo(
     from adnet_ros.io.scene import SceneSource
     from adnet_ros.io.sources import files_of, open_source
     from adnet_ros.io.stamps import SECOND
-    from adnet_ros.io.writers import check_video_path, picture_writer
+    from adnet_ros.io.writers import check_video_path
     from adnet_ros.tracker.settings import load_settings
 
     with needs_extra("ros"):
@@ -56,6 +63,11 @@ def demo(
     video = video or unused_name(Path("adnet-demo.mp4"))
     check_outputs([video], [source, *files_of(opened)], force)
     check_video_path(video)
+    if follow:
+        if source or box or from_detections or start:
+            raise InputError("--follow has a scene of its own, and takes no source, box or start.")
+        _follow(end or FOLLOW_SECONDS, {"profile": profile, "device": device}, video)
+        return
     with closing(opened.frames(start, end)) as frames:
         if from_detections:
             first, chosen = first_start(
@@ -80,13 +92,29 @@ def demo(
         tracker={"profile": profile, "device": device, "initial_box": first_box.tolist()},
     )
     try:
-        with (
-            picture_writer(video, opened.rate) as write,
-            progress_bar() as progress,
-            closing(run.pictures()) as pictures,
-        ):
-            for picture in progress.track(pictures, opened.count, description="Tracking"):
-                write(picture)
+        _record(run.pictures(), opened.count, video, opened.rate)
     finally:
         if run.answers:
             print(*run.summary(None if source or box else first.index), f"Video: {video}", sep="\n")
+
+
+def _follow(seconds: float, tracker: dict[str, object], video: Path) -> None:
+    with needs_extra("ros"):
+        from adnet_ros.nodes.follow_demo import RATE, FollowDemo
+
+    run = FollowDemo(seconds, tracker)
+    try:
+        _record(run.pictures(), run.frames, video, RATE)
+    finally:
+        if run.moments:
+            print(*run.summary(), f"Video: {video}", sep="\n")
+
+
+def _record(
+    pictures: Generator[Any, None, None], count: int | None, video: Path, rate: float
+) -> None:
+    from adnet_ros.io.writers import picture_writer
+
+    with picture_writer(video, rate) as write, progress_bar() as progress, closing(pictures):
+        for picture in progress.track(pictures, count, description="Tracking"):
+            write(picture)

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 
 import cv2
@@ -41,20 +41,23 @@ class Picker:
         cv2.waitKey(1)
 
     def ask(
-        self, frame: Frame, box: Array | None, prompt: str, keys: Collection[str]
+        self,
+        frame: Frame,
+        box: Array | None,
+        prompt: str,
+        keys: Collection[str],
+        newest: Callable[[], Frame | None] = lambda: None,
     ) -> Array | str:
-        """The box that was dragged, in image pixels, or the key. Closing the window is `q`."""
-        width = min(max(frame.image.shape[1], MIN_WIDTH), MAX_WIDTH)
-        backdrop, scale = drawing.fitted(frame.image, width, MAX_HEIGHT)
-        if box is not None:
-            drawing.draw_box(backdrop, box * scale, drawing.STATE_COLOURS[State.TRACKING])
-        backdrop = cv2.copyMakeBorder(
-            backdrop, 0, 24, 0, 0, cv2.BORDER_CONSTANT, value=drawing.WHITE
-        )
-        drawing.draw_caption(backdrop, prompt, 0, len(backdrop), drawing.WHITE)
+        """The box that was dragged, in image pixels, or the key. Closing the window is `q`.
+
+        With `newest`, the picture is live, and the box is for the last frame that it gave.
+        """
+        backdrop, scale = _backdrop(frame.image, box, prompt)
         self._corners, self._released = [], False
         cv2.setWindowTitle(TITLE, f"{TITLE}: frame {frame.index}")
         while True:
+            if not self._released and (live := newest()) and live is not frame:
+                frame, (backdrop, scale) = live, _backdrop(live.image, box, prompt)
             picture = backdrop.copy()
             if self._corners:
                 # Dragging may start at any corner.
@@ -62,6 +65,8 @@ class Picker:
                 drawing.draw_box(picture, dragged, drawing.WHITE)
                 if self._released and dragged[2:].min() >= MIN_DRAG:
                     return dragged / scale
+                if self._released:
+                    self._corners, self._released = [], False
             cv2.imshow(TITLE, picture)
             code = cv2.waitKey(15)
             key = KEY_NAMES.get(code, chr(code).lower() if code > 0 else "")
@@ -76,6 +81,17 @@ class Picker:
         elif self._corners and not self._released:
             self._corners[1] = (x, y)
             self._released = event == cv2.EVENT_LBUTTONUP
+
+
+def _backdrop(image: Array, box: Array | None, prompt: str) -> tuple[Array, float]:
+    picture, scale = drawing.fitted(
+        image, min(max(image.shape[1], MIN_WIDTH), MAX_WIDTH), MAX_HEIGHT
+    )
+    if box is not None:
+        drawing.draw_box(picture, box * scale, drawing.STATE_COLOURS[State.TRACKING])
+    picture = cv2.copyMakeBorder(picture, 0, 24, 0, 0, cv2.BORDER_CONSTANT, value=drawing.WHITE)
+    drawing.draw_caption(picture, prompt, 0, len(picture), drawing.WHITE)
+    return picture, scale
 
 
 def pick_target(frames: Iterator[Frame]) -> tuple[Frame, Array]:

@@ -30,21 +30,12 @@ class PixelDecoder:
         """A sensor_msgs Image or CompressedImage, from rclpy or from a bag."""
         data = np.frombuffer(message.data, np.uint8)
         if not hasattr(message, "format"):
-            return self._to_8_bits(_raw_pixels(message, data))
+            return self._to_8_bits(raw_pixels(message, data))
         return self.file(data[DEPTH_HEADER_BYTES:] if "compressedDepth" in message.format else data)
 
     def file(self, data: Array) -> Array:
         """The bytes of a JPEG, a PNG or the like. Its content decides how it is decoded."""
-        try:
-            check_size(*PIL.Image.open(io.BytesIO(data.data)).size)
-        except PIL.Image.DecompressionBombError:
-            raise InputError(f"The image is far past {MAX_SIDE} pixels a side.") from None
-        except OSError:
-            raise InputError("The data is not a JPEG, a PNG or another known picture.") from None
-        image = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-        if image is None:
-            raise InputError("The picture's data is damaged or cut short.")
-        return self._to_8_bits(image)
+        return self._to_8_bits(file_pixels(data))
 
     def _to_8_bits(self, image: Array) -> Array:
         if image.dtype == np.uint8:
@@ -71,7 +62,21 @@ class PixelDecoder:
         return self._grey_range
 
 
-def _raw_pixels(message: Any, data: Array) -> Array:
+def file_pixels(data: Array) -> Array:
+    """BGR or grey, at the picture's own depth."""
+    try:
+        check_size(*PIL.Image.open(io.BytesIO(data.data)).size)
+    except PIL.Image.DecompressionBombError:
+        raise InputError(f"The image is far past {MAX_SIDE} pixels a side.") from None
+    except OSError:
+        raise InputError("The data is not a JPEG, a PNG or another known picture.") from None
+    image = cv2.imdecode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    if image is None:
+        raise InputError("The picture's data is damaged or cut short.")
+    return image
+
+
+def raw_pixels(message: Any, data: Array) -> Array:
     """BGR or grey, at the message's own depth."""
     width, height, encoding = message.width, message.height, message.encoding
     check_size(width, height)

@@ -17,19 +17,28 @@ WALL_LEFT, WALL_RIGHT = 390, 490
 TARGET_SIZE = np.array([84.0, 76.0])
 
 
+def photographs() -> tuple[Array, Array, Array]:
+    """A table, a cat's face and bricks."""
+    with needs_extra("demo"):
+        from skimage import data  # its photographs are in the public domain
+    table, cat, bricks = (getattr(data, name)() for name in ("coffee", "chelsea", "brick"))
+    tinted = (bricks[..., None] * (0.7, 0.8, 1.0)).astype(np.uint8)
+    return table[..., ::-1], np.ascontiguousarray(cat[10:295, 85:400, ::-1]), tinted
+
+
+def round_opacity(width: int, height: int) -> Array:
+    rows, columns = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
+    return ((1.04 - np.hypot(rows, columns)) * 20).clip(0, 1).astype(np.float32)
+
+
 class SceneSource(Source):
     name = "The built-in scene"
     count = FRAMES
 
     def __init__(self) -> None:
-        with needs_extra("demo"):
-            from skimage import data  # its photographs are in the public domain
-        table, cat, bricks = (getattr(data, name)() for name in ("coffee", "chelsea", "brick"))
-        self._table = cv2.resize(table[..., ::-1], (WIDTH + 80, HEIGHT))
-        self._face = np.ascontiguousarray(cat[10:295, 85:400, ::-1])
-        self._wall = (bricks[:HEIGHT, : WALL_RIGHT - WALL_LEFT, None] * (0.7, 0.8, 1.0)).astype(
-            np.uint8
-        )
+        table, self._face, bricks = photographs()
+        self._table = cv2.resize(table, (WIDTH + 80, HEIGHT))
+        self._wall = bricks[:HEIGHT, : WALL_RIGHT - WALL_LEFT]
 
     @staticmethod
     def box(index: int) -> Array:
@@ -46,8 +55,7 @@ class SceneSource(Source):
         pan = round(40 + 40 * np.sin(2 * np.pi * index / FRAMES))
         image: Array = self._table[:, pan : pan + WIDTH].copy()
         x, y, width, height = self.box(index).astype(int)
-        rows, columns = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
-        opacity = ((1.04 - np.hypot(rows, columns)) * 20).clip(0, 1).astype(np.float32)
+        opacity = round_opacity(width, height)
         face = cv2.resize(self._face, (width, height), interpolation=cv2.INTER_AREA)
         behind = image[y : y + height, x : x + width]
         behind[:] = cv2.blendLinear(face, behind, opacity, 1 - opacity)

@@ -6,8 +6,9 @@ import sys
 import threading
 
 from adnet_ros.core.errors import InputError, needs_extra
+from adnet_ros.nodes import NODES
 
-NODES = {"camera_node": "CameraNode", "overlay_node": "OverlayNode", "tracker_node": "TrackerNode"}
+IMAGE_SENDERS = ("camera_node", "overlay_node")  # a large segment would only cost the others memory
 
 
 def main(name: str, arguments: list[str]) -> None:
@@ -22,9 +23,11 @@ def main(name: str, arguments: list[str]) -> None:
 
             from adnet_ros.nodes.context import ros_context, spin
 
-            node_class = getattr(importlib.import_module(f"adnet_ros.nodes.{name}"), NODES[name])
+            node_class = getattr(
+                importlib.import_module(f"adnet_ros.nodes.{name}"), name.title().replace("_", "")
+            )
         cv2.setNumThreads(1)
-        with ros_context(arguments):
+        with ros_context(arguments, sends_images=name in IMAGE_SENDERS):
             node = node_class()
             spin(node, lambda: stop.is_set() or getattr(node, "finished", False))
             node.destroy_node()

@@ -4,12 +4,9 @@ import time
 from collections.abc import Iterator
 
 from builtin_interfaces.msg import Time
-from rclpy.clock import Clock as RosClock
-from rclpy.clock import ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from adnet_ros.io.bags import BagSource
@@ -17,8 +14,9 @@ from adnet_ros.io.frames import Frame
 from adnet_ros.io.scene import SceneSource
 from adnet_ros.io.sources import open_source
 from adnet_ros.io.stamps import SECOND
-from adnet_ros.nodes.context import forward_logs
-from adnet_ros.nodes.conversions import image_message
+from adnet_ros.nodes.context import forward_logs, steady_timer
+from adnet_ros.nodes.conversions import IMAGE_MAKERS
+from adnet_ros.nodes.image_input import transported
 from adnet_ros.nodes.parameters import Parameters
 from adnet_ros.nodes.settings import CameraNodeSettings
 
@@ -35,12 +33,14 @@ class CameraNode(Node):
         name = str(settings.source)
         self._source = open_source(name, settings.topic or None) if name else SceneSource()
         self._is_bag = isinstance(self._source, BagSource)
-        self._images = self.create_publisher(Image, "image", 5)
+        self._images = self.create_publisher(
+            *transported(self, "image", settings.image_transport), 5
+        )
+        self._message_of = IMAGE_MAKERS[settings.image_transport]
         has_clock = self._is_bag and settings.publish_clock
         self._sim_clock = self.create_publisher(Clock, "/clock", 10) if has_clock else None
         self._steps = self._play()
-        steady = RosClock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(0.001, self._step, clock=steady)
+        steady_timer(self, 0.001, self._step)
 
     def _step(self) -> None:
         self.finished = next(self._steps, True) is True
@@ -59,7 +59,7 @@ class CameraNode(Node):
         frames = self._source.frames(settings.start, settings.end or None)
         first = next(frames)
         self._publish_clock(first.received)
-        message = image_message(
+        message = self._message_of(
             first.image, self._header(first, self.get_clock().now().nanoseconds)
         )
         self._images.publish(message)
@@ -68,7 +68,7 @@ class CameraNode(Node):
         began, ros_began = time.monotonic_ns(), self.get_clock().now().nanoseconds
         for frame in frames:
             due = round((frame.received - first.received) / settings.speed)
-            message = image_message(frame.image, self._header(frame, ros_began + due))
+            message = self._message_of(frame.image, self._header(frame, ros_began + due))
             while not self._source.is_live and (wait := began + due - time.monotonic_ns()) > 0:
                 self._publish_clock(frame.received - round(wait * settings.speed))
                 time.sleep(min(wait / SECOND, TICK_SECONDS))
@@ -77,7 +77,7 @@ class CameraNode(Node):
             self._images.publish(message)
             yield None
 
-    def _repeat_until_heard(self, message: Image) -> Iterator[None]:
+    def _repeat_until_heard(self, message: object) -> Iterator[None]:
         """A subscriber that we can see may not see us for seconds, so it must acknowledge too."""
         heard = False
         while not heard:

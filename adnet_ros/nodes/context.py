@@ -3,14 +3,17 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import rclpy
+from rclpy.clock import Clock, ClockType
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.timer import Timer
 
 from adnet_ros.core.errors import InputError
 
@@ -25,13 +28,13 @@ def shared_memory_profile() -> Path | None:
 
 
 @contextmanager
-def ros_context(arguments: list[str]) -> Iterator[None]:
+def ros_context(arguments: list[str], sends_images: bool = True) -> Iterator[None]:
     os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)  # where pip puts ROS
     # Fast DDS's default shared-memory segment is smaller than a frame. A user's own set-up stays.
     has_own = Path("DEFAULT_FASTRTPS_PROFILES.xml").exists() or any(
         os.environ.get(name) for name in (PROFILE_VARIABLE, *OTHER_TRANSPORT_VARIABLES)
     )
-    if not has_own and (profile := shared_memory_profile()):
+    if sends_images and not has_own and (profile := shared_memory_profile()):
         os.environ[PROFILE_VARIABLE] = str(profile)
     try:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -54,6 +57,17 @@ def spin(node: Node, is_done: Callable[[], bool]) -> None:
         except rclpy_implementation.RCLError as error:
             # rclpy raises this when a client asks, by id, for a transition that is not open.
             node.get_logger().error(str(error), throttle_duration_sec=1.0)
+
+
+def spin_for(node: Node, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        rclpy.spin_once(node, timeout_sec=left)
+
+
+def steady_timer(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:
+    """It runs while sim time stands still, too."""
+    return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 class _RosLog(logging.Handler):

@@ -1,17 +1,11 @@
 """The demo: the three nodes as processes of their own, and a fourth that listens."""
 
-import json
-import os
-import subprocess
-import sys
 import time
 from collections import Counter, deque
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Mapping
 
 import numpy as np
 import rclpy
-from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from adnet_ros.core.boxes import Array, iou
@@ -21,30 +15,10 @@ from adnet_ros.io.pixels import PixelDecoder
 from adnet_ros.io.scene import SceneSource
 from adnet_ros.io.stamps import SECOND, stamp_of
 from adnet_ros.msg import TrackArray
-from adnet_ros.nodes.context import ros_context
+from adnet_ros.nodes.processes import START_SECONDS, node_group
 from adnet_ros.tracker import State, Track
 
-START_SECONDS = 60
 DRAIN_SECONDS = 0.5
-
-
-@contextmanager
-def node_process(
-    name: str, arguments: list[str], parameters: Mapping[str, object]
-) -> Iterator["subprocess.Popen[bytes]"]:
-    command = [sys.executable, "-m", "adnet_ros.nodes", name, "--ros-args", *arguments]
-    for key, value in parameters.items():
-        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
-    # In a group of its own, so that Ctrl-C reaches it once, through us.
-    process = subprocess.Popen(command, start_new_session=True)
-    try:
-        yield process
-    finally:
-        process.terminate()
-        try:
-            process.wait(10)
-        except subprocess.TimeoutExpired:
-            process.kill()
 
 
 class Demo:
@@ -54,23 +28,16 @@ class Demo:
 
     def pictures(self) -> Generator[Array, None, None]:
         """The overlay's images, until the camera ends."""
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-        namespace = f"/adnet_demo_{os.getpid()}"
-        arguments = ["-r", f"__ns:={namespace}"]
-        with ros_context([]), ExitStack() as stack:
-            node, decoder = Node("listener", namespace=namespace), PixelDecoder()
+        nodes = {
+            "tracker_node": self._tracker,
+            "overlay_node": {},
+            "camera_node": {**self._camera, "wait_for_subscribers": 3, "publish_clock": False},
+        }
+        with node_group(nodes) as group:
+            node, camera, decoder = group.node, group.processes["camera_node"], PixelDecoder()
             waiting: deque[Image] = deque()
             node.create_subscription(TrackArray, "tracks", self._on_tracks, 100)
             node.create_subscription(Image, "tracks_image", lambda image: waiting.append(image), 30)
-            camera_settings = {**self._camera, "wait_for_subscribers": 3, "publish_clock": False}
-            *others, camera = (
-                stack.enter_context(node_process(name, arguments, parameters))
-                for name, parameters in (
-                    ("tracker_node", self._tracker),
-                    ("overlay_node", {}),
-                    ("camera_node", camera_settings),
-                )
-            )
             began = last_running = time.monotonic()
             shown = None
             while time.monotonic() - last_running < DRAIN_SECONDS:
@@ -85,9 +52,9 @@ class Demo:
                         yield decoder.message(picture)
                 if camera.poll() is None:
                     last_running = time.monotonic()
-                stalled = shown is None and time.monotonic() - began > START_SECONDS
-                if stalled or camera.returncode or any(p.poll() is not None for p in others):
-                    raise InputError("A node stopped or never started; its log is above.")
+                group.check(may_finish="camera_node")
+                if shown is None and time.monotonic() - began > START_SECONDS:
+                    raise InputError("The nodes never started; their log is above.")
 
     def _on_tracks(self, message: TrackArray) -> None:
         for track in tracks_in(message).values():

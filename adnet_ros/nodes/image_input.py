@@ -1,78 +1,91 @@
-"""A subscription to a camera: matching reliability, the newest frame only, and a clear log."""
+"""A subscription to a camera, which decodes its frames and explains their absence."""
 
 import time
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from adnet_ros.core.boxes import Array
 from adnet_ros.core.errors import InputError
 from adnet_ros.io.bags import COMPRESSED_IMAGE, RAW_IMAGE
 from adnet_ros.io.pixels import PixelDecoder
+from adnet_ros.nodes.topic_input import TopicInput
 
 SILENCE_SECONDS = 5.0
-WATCH_SECONDS = 0.25
+HEAVY_LOSS = 0.25  # of the frames sent
+SEGMENT_REMEDY = "config/fastdds_shm.xml: see docs/nodes.md"
 
 
-class ImageInput:
-    def __init__(self, node: Node, transport: str, on_message: Callable[[Any], None]) -> None:
-        self._node, self._on_message = node, on_message
-        self._type = CompressedImage if transport == "compressed" else Image
-        self._topic = node.resolve_topic_name("image") + (
-            "" if self._type is Image else "/compressed"
-        )
-        self._decoder = PixelDecoder()
-        self._refused = 0
-        self._heard_at: float | None = time.monotonic()
-        self._subscription = self._subscribe(self._matching_reliability())
-        self._watch = node.create_timer(
-            WATCH_SECONDS, self._look_around, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
+def transported(node: Node, name: str, transport: str) -> tuple[type, str]:
+    """The type and topic under an image transport, whose suffix goes on after any remap."""
+    if transport == "raw":
+        return Image, name
+    return CompressedImage, f"{node.resolve_topic_name(name)}/{transport}"
 
-    def close(self) -> None:
-        self._node.destroy_timer(self._watch)
-        self._node.destroy_subscription(self._subscription)
+
+class ImageInput(TopicInput):
+    def __init__(
+        self, node: Node, transport: str, on_message: Callable[[Any], None], depth: int = 1
+    ) -> None:
+        self._decoder, self._forward = PixelDecoder(), on_message
+        self.refused = 0
+        self._heard_at, self._is_silent = time.monotonic(), False
+        # When the present stretch began, and the counts and the CPU time up to then.
+        self._stretch = (self._heard_at, 0, 0, time.process_time())
+        super().__init__(node, *transported(node, "image", transport), self._hear, depth)
 
     def decode(self, message: Any) -> Array | None:
         """None for an unusable frame, which is counted and logged."""
         try:
             return self._decoder.message(message)
         except InputError as error:
-            self._refused += 1
+            self.refused += 1
             self._node.get_logger().warning(
-                f"Refused a frame ({self._refused} so far). {error}", throttle_duration_sec=2.0
+                f"Refused a frame ({self.refused} so far). {error}", throttle_duration_sec=2.0
             )
             return None
 
-    def _subscribe(self, reliability: ReliabilityPolicy) -> Any:
-        qos = QoSProfile(depth=1, reliability=reliability)
-        topic = "image" if self._type is Image else self._topic  # a name is remapped only once
-        return self._node.create_subscription(self._type, topic, self._receive, qos)
+    def problem(self) -> str:
+        is_quiet = time.monotonic() - self._heard_at > 1 or not self.received
+        return f"No frames on {self.topic}." if is_quiet else ""
 
-    def _receive(self, message: Any) -> None:
-        self._heard_at = time.monotonic()
-        self._on_message(message)
-
-    def _matching_reliability(self) -> ReliabilityPolicy:
-        """Reliable delivery saves large frames, but a best-effort camera cannot match it."""
-        publishers = self._node.get_publishers_info_by_topic(self._topic)
-        offered = {publisher.qos_profile.reliability for publisher in publishers}
-        best_effort = ReliabilityPolicy.BEST_EFFORT
-        return best_effort if best_effort in offered else ReliabilityPolicy.RELIABLE
+    def _hear(self, message: Any) -> None:
+        now = time.monotonic()
+        if self._is_silent:
+            self._node.get_logger().info(
+                f"Frames arrive after {now - self._heard_at:.0f} s without."
+            )
+            self._stretch = (now, self.received, self.missed, time.process_time())
+        if self.is_new_stream:
+            self._node.get_logger().info(
+                f"The camera on {self.topic} has restarted, or there are two. Work goes on.",
+                throttle_duration_sec=SILENCE_SECONDS,
+            )
+        self._heard_at, self._is_silent = now, False
+        self._forward(message)
 
     def _look_around(self) -> None:
-        reliability = self._matching_reliability()
-        if reliability != self._subscription.qos_profile.reliability:
-            self._node.destroy_subscription(self._subscription)
-            self._subscription = self._subscribe(reliability)
-            self._node.get_logger().info(f"Now reading {self._topic} as {reliability.short_key}.")
-        if self._heard_at and time.monotonic() - self._heard_at > SILENCE_SECONDS:
-            self._heard_at = None
+        super()._look_around()
+        now = time.monotonic()
+        if not self._is_silent and now - self._heard_at > SILENCE_SECONDS:
+            self._is_silent = True
             self._node.get_logger().warning(self._explain_silence())
+        if now - self._stretch[0] > SILENCE_SECONDS:
+            self._check_loss((now, self.received, self.missed, time.process_time()))
+
+    def _check_loss(self, end: tuple[float, int, int, float]) -> None:
+        """A busy node skips frames on purpose. An idle one that misses them has a poor link."""
+        seconds, received, missed, busy = (b - a for a, b in zip(self._stretch, end, strict=True))
+        self._stretch = end
+        if missed > HEAVY_LOSS * (received + missed) and busy < seconds / 2:
+            self._node.get_logger().warning(
+                f"{missed} of {received + missed} frames on {self.topic} were lost on the way. "
+                f"Across a network, use image_transport:=compressed. On one machine, make the "
+                f"camera reliable, or give it {SEGMENT_REMEDY}.",
+                throttle_duration_sec=30.0,
+            )
 
     def _explain_silence(self) -> str:
         published = [
@@ -80,8 +93,10 @@ class ImageInput:
             for name, types in self._node.get_topic_names_and_types()
             if {RAW_IMAGE, COMPRESSED_IMAGE} & set(types) and self._node.count_publishers(name)
         ]
-        text = f"No frames on {self._topic} for {SILENCE_SECONDS:g} s. "
+        text = f"No frames on {self.topic} for {SILENCE_SECONDS:g} s. "
         text += f"Image topics with a publisher: {', '.join(published) or 'none'}."
-        if self._topic in published:
-            text += " If the camera is sending, give it config/fastdds_shm.xml: see docs/nodes.md."
+        if self.received:
+            text += " Check the camera and the network; work resumes when frames do."
+        elif self.topic in published:
+            text += f" If the camera is sending, give it {SEGMENT_REMEDY}."
         return text

@@ -1,5 +1,8 @@
-"""What the lifecycle nodes share: parameters, autostart, and an image input while active."""
+"""What the lifecycle nodes share: parameters, autostart, diagnostics, and inputs while active."""
 
+import math
+import re
+import time
 from typing import Any, Generic, TypeVar
 
 from rcl_interfaces.msg import SetParametersResult
@@ -8,14 +11,18 @@ from rclpy.parameter import Parameter
 
 from adnet_ros.core.errors import InputError
 from adnet_ros.nodes.context import forward_logs
-from adnet_ros.nodes.image_input import ImageInput
+from adnet_ros.nodes.diagnostics import Diagnostics, Health
 from adnet_ros.nodes.parameters import Parameters
-from adnet_ros.nodes.settings import ImageInputSettings
+from adnet_ros.nodes.settings import ManagedSettings
+from adnet_ros.nodes.topic_input import TopicInput, checked_qos_overrides
 
-Given = TypeVar("Given", bound=ImageInputSettings)
+WARNING_SECONDS = 5.0
+
+Given = TypeVar("Given", bound=ManagedSettings)
+Input = TypeVar("Input", bound=TopicInput)
 
 
-class ManagedImageNode(LifecycleNode, Generic[Given]):
+class ManagedNode(LifecycleNode, Generic[Given]):
     live_parameters: tuple[str, ...] = ()  # those that may change once configured
 
     def __init__(self, name: str, model: type[Given]) -> None:
@@ -23,8 +30,12 @@ class ManagedImageNode(LifecycleNode, Generic[Given]):
         forward_logs(self)
         self._model, self.parameters = model, Parameters(self, model)
         self.settings: Given | None = None
-        self.images: ImageInput | None = None
+        self.is_active = False
+        self._inputs: list[TopicInput] = []
+        self.diagnostics = Diagnostics(self, self._health)
         self.add_on_set_parameters_callback(self._check_changes)
+        self.add_post_set_parameters_callback(self._apply_changes)
+        self._warned_at: dict[str, float] = {}
 
     def autostart(self) -> None:
         wanted = self.get_parameter("autostart").value is not False
@@ -37,11 +48,37 @@ class ManagedImageNode(LifecycleNode, Generic[Given]):
     def tear_down(self) -> None:
         """Release what `set_up` made."""
 
-    def pause(self) -> None:
-        """Forget the frames seen so far: others will have passed by the next activation."""
+    def resume(self, settings: Given) -> None:
+        """Open the inputs."""
 
-    def on_image(self, images: ImageInput, message: Any) -> None:
+    def pause(self) -> None:
+        """Forget what has been seen: much will have passed by the next activation."""
+
+    def health(self) -> Health:
+        """While active."""
         raise NotImplementedError
+
+    def input(self, opened: Input) -> Input:
+        """Kept open until the node is no longer active."""
+        self._inputs.append(opened)
+        return opened
+
+    def output(self, kind: type, name: str, qos: Any = 10) -> Any:
+        with checked_qos_overrides(self, name, "publisher") as overrides:
+            return self.create_lifecycle_publisher(
+                kind, name, qos, qos_overriding_options=overrides
+            )
+
+    def warn_now_and_then(self, text: str) -> None:
+        """Throttled for each kind of text, so that one complaint does not hide another."""
+        kind, now = re.sub(r"[\d.-]+|'.*'", "", text), time.monotonic()
+        if now - self._warned_at.get(kind, -math.inf) > WARNING_SECONDS:
+            self._warned_at[kind] = now
+            self.get_logger().warning(text)
+
+    def destroy_node(self) -> None:
+        self._stop_input()
+        super().destroy_node()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
@@ -57,9 +94,13 @@ class ManagedImageNode(LifecycleNode, Generic[Given]):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self.settings
-        self.images = images = ImageInput(
-            self, self.settings.image_transport, lambda message: self.on_image(images, message)
-        )
+        try:
+            self.resume(self.settings)
+        except InputError as error:
+            self.get_logger().error(f"{error} The node stays inactive.")
+            self._stop_input()
+            return TransitionCallbackReturn.FAILURE
+        self.is_active = True
         return super().on_activate(state)
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -80,10 +121,17 @@ class ManagedImageNode(LifecycleNode, Generic[Given]):
         return super().on_error(state)
 
     def _stop_input(self) -> None:
-        if self.images:
-            self.images.close()
-        self.images = None
-        self.pause()
+        if self.is_active:
+            self.pause()
+        self.is_active = False
+        while self._inputs:
+            self._inputs.pop().close()
+
+    def _health(self) -> Health:
+        if self.is_active:
+            return self.health()
+        state = "inactive" if self.settings else "unconfigured"
+        return Health(state, problem=f"The node is {state}.")
 
     def _release(self) -> None:
         self._stop_input()
@@ -97,3 +145,7 @@ class ManagedImageNode(LifecycleNode, Generic[Given]):
             if change.name in fixed:
                 problem = problem or f"{change.name} can change only while unconfigured."
         return SetParametersResult(successful=problem is None, reason=problem or "")
+
+    def _apply_changes(self, changes: list[Parameter]) -> None:
+        if self.settings and any(change.name in self.live_parameters for change in changes):
+            self.settings = self.parameters.read()

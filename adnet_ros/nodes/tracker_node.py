@@ -1,41 +1,43 @@
 """tracker_node: images in, tracks out."""
 
+import time
 from typing import Any
 
 from rclpy.parameter import Parameter
-from rclpy.qos import qos_profile_sensor_data
 from vision_msgs.msg import Detection2DArray
 
-from adnet_ros.core.boxes import Array
+from adnet_ros.core.boxes import MAX_BOXES, Array
 from adnet_ros.core.errors import InputError
 from adnet_ros.io import messages
 from adnet_ros.io.detections import detections_in
 from adnet_ros.io.stamps import stamp_of
 from adnet_ros.msg import TrackArray
 from adnet_ros.nodes.conversions import message_class
+from adnet_ros.nodes.diagnostics import Health
 from adnet_ros.nodes.image_input import ImageInput
-from adnet_ros.nodes.managed import ManagedImageNode
+from adnet_ros.nodes.managed import ManagedNode
 from adnet_ros.nodes.recent_frames import RecentFrames
 from adnet_ros.nodes.settings import TrackerNodeSettings
+from adnet_ros.nodes.topic_input import TopicInput
 from adnet_ros.srv import StartTrack, StopTrack
-from adnet_ros.tracker import MultiTracker
+from adnet_ros.tracker import MultiTracker, State
+
+HINT_SECONDS = 1.0  # for which detections say where to look
 
 
-class TrackerNode(ManagedImageNode[TrackerNodeSettings]):
+class TrackerNode(ManagedNode[TrackerNodeSettings]):
     live_parameters = ("initial_box",)
 
     def __init__(self) -> None:
         super().__init__("tracker_node", TrackerNodeSettings)
         self._tracker: MultiTracker | None = None
         self._labels: dict[int, str] = {}
-        self._recent = RecentFrames()
+        self._recent = RecentFrames[Array]()
         self._waiting_box: tuple[float, ...] = ()
         self._detections: Detection2DArray | None = None
-        self._tracks = self.create_lifecycle_publisher(TrackArray, "tracks", 10)
-        self._tracked = self.create_lifecycle_publisher(Detection2DArray, "tracked_detections", 10)
-        self.create_subscription(
-            Detection2DArray, "detections", self._on_detections, qos_profile_sensor_data
-        )
+        self._detections_expire = 0.0
+        self._tracks = self.output(TrackArray, "tracks")
+        self._tracked = self.output(Detection2DArray, "tracked_detections")
         self.create_service(StartTrack, "~/start", self._on_start)
         self.create_service(StopTrack, "~/stop", self._on_stop)
         self.add_post_set_parameters_callback(self._on_parameters)
@@ -51,32 +53,61 @@ class TrackerNode(ManagedImageNode[TrackerNodeSettings]):
         self._tracker = None
         self._labels.clear()
 
+    def resume(self, settings: TrackerNodeSettings) -> None:
+        self._images = self.input(ImageInput(self, settings.image_transport, self._on_image))
+        self.input(TopicInput(self, Detection2DArray, "detections", self._on_detections))
+
     def pause(self) -> None:
         self._recent.clear()
+        self._detections = None
 
-    def on_image(self, images: ImageInput, message: Any) -> None:
-        image = images.decode(message)
+    def health(self) -> Health:
+        assert self._tracker
+        tracks, images = self._tracker.tracks, self._images
+        state = ", ".join(f"{number} {track.state.name}" for number, track in tracks.items())
+        is_lost = any(track.state is State.LOST for track in tracks.values())
+        problem = images.problem() or ("A target is lost." if is_lost else "")
+        return Health(state or "no target", images.missed + images.refused, problem)
+
+    def _on_image(self, message: Any) -> None:
+        image = self._images.decode(message)
         if image is None or self._tracker is None:
             return
-        self._recent.add(stamp_of(message.header.stamp), image)
-        self._tracker.update(image)
+        self._recent.add(stamp_of(message.header.stamp), image, image.nbytes)
+        self._tracker.update(image, self._hints())
         if self._waiting_box:
             box, self._waiting_box = self._waiting_box, ()
             try:
                 self._start(box, stamp=0, label="", keep_others=False)
             except InputError as error:
                 self.get_logger().error(f"Refused initial_box. {error}")
+        if self._images.received == 1 and not self._labels:
+            service = self.resolve_service_name("~/start")
+            self.get_logger().info(f"There is no target. Call {service}, or run `adnet select`.")
         results = message.header, self._tracker.tracks, self._labels
         self._tracks.publish(messages.track_array(message_class, image, *results))
         if self._tracked.get_subscription_count():
             self._tracked.publish(messages.detection_array(message_class, *results))
+        self.diagnostics.count(message.header)
+
+    def _hints(self) -> list[Array]:
+        """While a target is missing: the detections of its class, or all if it has none."""
+        assert self._tracker
+        tracks = self._tracker.tracks
+        sought = {
+            self._labels[n] for n, track in tracks.items() if track.state is not State.TRACKING
+        }
+        if not sought or not self._detections or time.monotonic() > self._detections_expire:
+            return []
+        detections = detections_in(self._detections)
+        return [d.box for d in detections if "" in sought or d.class_id in sought][:MAX_BOXES]
 
     def _on_parameters(self, changes: list[Parameter]) -> None:
         if self.settings and any(change.name == "initial_box" for change in changes):
             self._waiting_box = self.parameters.read().initial_box
 
     def _on_detections(self, message: Detection2DArray) -> None:
-        self._detections = message
+        self._detections, self._detections_expire = message, time.monotonic() + HINT_SECONDS
 
     def _on_start(self, request: Any, response: Any) -> Any:
         try:
@@ -92,6 +123,8 @@ class TrackerNode(ManagedImageNode[TrackerNodeSettings]):
         return response
 
     def _detected(self, detection_id: str, class_id: str) -> tuple[Array, int, str]:
+        if not self.is_active:
+            raise InputError("The node is not active.")
         if self._detections is None:
             topic = self.resolve_topic_name("detections")
             raise InputError(f"No {messages.DETECTION_ARRAY} has arrived on {topic}.")
@@ -106,7 +139,7 @@ class TrackerNode(ManagedImageNode[TrackerNodeSettings]):
         return best.box, stamp_of(self._detections.header.stamp), best.class_id
 
     def _start(self, box: Any, stamp: int, label: str, keep_others: bool) -> int:
-        if self._tracker is None or self.images is None:
+        if self._tracker is None or not self.is_active:
             raise InputError("The node is not active.")
         drawn_on, *since = self._recent.since(stamp)
         number = self._tracker.add(drawn_on, box, since)
