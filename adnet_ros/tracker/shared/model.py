@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from adnet_ros.core.actions import FREE_ASPECT_ACTIONS
@@ -161,13 +160,7 @@ class SharedFeatureModel:
             for at in np.flatnonzero(doubtful & could_win):
                 candidate = window.to_patch(from_centre(peaks.points[at], around[2:]))
                 scores[at] *= self._palette.agreement(image, patch, candidate)
-        best = 0
-        if len(scores) > 1:
-            offsets = (peaks.points - window.middle) / window.scale
-            nearness = np.exp(-0.5 * (offsets**2).sum(1) / MOTION_SIGMA**2)
-            best = (scores * (1 - prior + prior * nearness)).argmax()
-        column, row = ((peaks.points[best] - window.middle) / window.scale + side / 2) // STRIDE
-        match = float(cv2.dilate(offline, None)[int(row), int(column)])
+        best = _likeliest(scores, (peaks.points - window.middle) / window.scale, prior)
         return FeatureObservation(
             self._runtime,
             self._settings,
@@ -181,5 +174,18 @@ class SharedFeatureModel:
             claimed,
             start=from_centre(peaks.points[best], around[2:]),
             score=min(1.0, float(scores[best])),
-            recognition=min(1.0, match / RECOGNISED),
+            recognition=min(1.0, _match_near(offline, window, peaks.points[best]) / RECOGNISED),
         )
+
+
+def _likeliest(scores: Array, offsets: Array, prior: float) -> int:
+    """The best peak, once those far from the window's middle are discounted."""
+    if len(scores) == 1:
+        return 0
+    nearness = np.exp(-0.5 * (offsets**2).sum(1) / MOTION_SIGMA**2)
+    return int((scores * (1 - prior + prior * nearness)).argmax())
+
+
+def _match_near(offline: Array, window: Window, point: Array) -> float:
+    column, row = ((point - window.middle) / window.scale + window.side / 2).astype(int) // STRIDE
+    return float(offline[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max())
