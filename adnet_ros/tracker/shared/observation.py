@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from adnet_ros.core.actions import FREE_ASPECT_ACTIONS
 from adnet_ros.core.boxes import Array, centre, from_centre
 from adnet_ros.core.runtime import Runtime
 from adnet_ros.core.window import STRIDE, Window
@@ -38,6 +39,8 @@ class FeatureObservation:
         return self.maps, boxes[None, None], history[None, None]
 
     def action_logits(self, box: Array, history: Array) -> Array:
+        if self.score < self.settings.follow_score:  # nothing is there to walk to
+            return FREE_ASPECT_ACTIONS.one_hot[FREE_ASPECT_ACTIONS.stop]
         return self.runtime.run("act", *self.policy_inputs(box, history))[0][0, 0]
 
     def settle(self, box: Array) -> Array:

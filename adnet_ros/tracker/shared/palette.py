@@ -1,5 +1,8 @@
 """The colours that set a target apart from its surroundings: a second opinion on any leap."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import cv2
 import numpy as np
 
@@ -32,8 +35,25 @@ def _core(patch: Array, box: Array) -> Array:
     return patch[top : top + height, left : left + width]
 
 
-def _target_and_scene(patch: Array, box: Array) -> Array:
-    return np.stack([_histogram(_core(patch, box)), _histogram(patch)])
+@dataclass(frozen=True)
+class _Colours:
+    target: Array
+    scene: Array
+
+    @classmethod
+    def of(cls, patch: Array, box: Array) -> "_Colours":
+        return cls(_histogram(_core(patch, box)), _histogram(patch))
+
+    @cached_property
+    def telling(self) -> Array:
+        """How much each colour speaks for the target rather than its surroundings."""
+        in_target, in_scene = self.target[_SHADES].mean(1), self.scene[_SHADES].mean(1)
+        return (in_target - in_scene).clip(min=0) / (in_target + in_scene + 1e-3)
+
+    def match(self, candidate: Array) -> float:
+        return float(
+            (candidate @ self.telling + LENIENCE) / (self.target @ self.telling + LENIENCE)
+        )
 
 
 def _brightness(image: Array) -> float:
@@ -43,11 +63,15 @@ def _brightness(image: Array) -> float:
 
 class Palette:
     def __init__(self, image: Array, patch: Array, box: Array) -> None:
-        self._first = _target_and_scene(patch, box)
-        self._recent, self._brightness = self._first.copy(), _brightness(image)
+        self._first = self._recent = _Colours.of(patch, box)
+        self._brightness = _brightness(image)
 
     def learn(self, image: Array, patch: Array, box: Array) -> None:
-        self._recent += RATE * (_target_and_scene(patch, box) - self._recent)
+        now, old = _Colours.of(patch, box), self._recent
+        self._recent = _Colours(
+            old.target + RATE * (now.target - old.target),
+            old.scene + RATE * (now.scene - old.scene),
+        )
         self._brightness += RATE * (_brightness(image) - self._brightness)
 
     def agreement(self, image: Array, patch: Array, box: Array) -> float:
@@ -61,11 +85,7 @@ class Palette:
         return agreement
 
     def _agreement(self, candidate: Array) -> float:
-        telling_match = likeness = 0.0
-        for target, scene in (self._first, self._recent):
-            in_target, in_scene = target[_SHADES].mean(1), scene[_SHADES].mean(1)
-            telling = (in_target - in_scene).clip(min=0) / (in_target + in_scene + 1e-3)
-            match = (candidate @ telling + LENIENCE) / (target @ telling + LENIENCE)
-            telling_match = max(telling_match, float(match))
-            likeness = max(likeness, float(np.sqrt(candidate * target).sum()))
+        known = (self._first, self._recent)
+        telling_match = max(each.match(candidate) for each in known)
+        likeness = max(float(np.sqrt(candidate * each.target).sum()) for each in known)
         return min(1, telling_match / FULL_MATCH) * (1 - UNLIKE_COST * max(0, ALIKE - likeness))
