@@ -23,7 +23,10 @@ def main() -> None:
     box, image = scene.box(0), scene.render(LATER_FRAME)
     model = open_engine(settings, "cpu", threads=1, seed=0).new_model(scene.render(0), box)
     path = walk(
-        model.observe(image, box), model.actions, empty_history(model.actions), settings.max_steps
+        model.observe(image, box, 0),
+        model.actions,
+        empty_history(model.actions),
+        settings.max_steps,
     )
     panels = []
     for step, action in zip(path.boxes, [*path.moves, model.actions.stop], strict=True):

@@ -143,6 +143,7 @@ def test_no_box_moves_further_out_of_the_image(refiner, images, boxes):
     [
         ([1, 2, 3, 4], None, r"\(N, 4\)"),
         ([["a"] * 4], None, "four numbers"),
+        (BOX, [[1]], "one number or string"),
         (BOX, [1, 2], "1 boxes and 2 ids"),
         (np.ones((1001, 4)), None, "at most 1000"),
     ],

@@ -11,6 +11,9 @@ from adnet_ros.core import runtime, torch_runtime
 from adnet_ros.core.boxes import iou
 from adnet_ros.core.weights import graph_path
 from adnet_ros.core.window import Window
+from adnet_ros.refiner.graphs import SPECS as REFINER_SPECS
+from adnet_ros.refiner.settings import RefinerSettings
+from adnet_ros.refiner.views import crop_window
 from adnet_ros.tracker import Tracker
 from adnet_ros.tracker.loop import TargetLoop
 from adnet_ros.tracker.patch.graphs import PATCH_NETWORK
@@ -91,6 +94,16 @@ def test_the_patch_networks_features_are_close_to_the_eager_model(images, boxes,
     tuned = runtime.open_runtime(PATCH_NETWORK, weights, kind, threads=1)
     (ours,), (wanted,) = tuned.run("embed", patches), eager.run("embed", patches)
     assert np.linalg.norm(ours - wanted) < tolerance * np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize("kind", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_the_refiners_edges_are_close_to_the_eager_model(images, boxes, kind):
+    spec, weights = REFINER_SPECS["edges"], RefinerSettings().weights
+    crops = np.stack([crop_window(box).crop(images[0]) for box in boxes[:9:3]])
+    eager = torch_runtime.EagerRuntime(torch_runtime.load_network(spec, weights))
+    tuned = runtime.open_runtime(spec, weights, kind, threads=1)
+    (ours,), (wanted,) = tuned.run("embed", crops), eager.run("embed", crops)
+    assert np.abs(ours - wanted).sum(-1).mean() / 2 < 1  # pixels between the edges
 
 
 @pytest.mark.parametrize(("profile", "method"), [("default", "observe"), ("paper", "embed")])

@@ -37,7 +37,7 @@ def bench(
     import cv2
 
     from adnet_ros.evaluation.bench import Bench
-    from adnet_ros.evaluation.contenders import PEER_MODELS, Peer, SingleTracker
+    from adnet_ros.evaluation.contenders import CONTRIB_PEERS, PEER_MODELS, Peer, SingleTracker
     from adnet_ros.evaluation.layouts import find_sequences
     from adnet_ros.evaluation.sequences import Selection
     from adnet_ros.tracker import Tracker
@@ -48,7 +48,8 @@ def bench(
         name: Tracker(name, device, threads, seed) for name in profile or ["default"]
     }
     if peers:
-        trackers |= {name: Peer(name, peers) for name in PEER_MODELS}
+        names = [*PEER_MODELS, *(name for name in CONTRIB_PEERS if hasattr(cv2, name))]
+        trackers |= {name: Peer(name, peers) for name in names}
     else:
         log.info("Without --peers, TrackerNano and TrackerVit are left out.")
     contest, failed = Bench(trackers, starts), 0

@@ -29,6 +29,7 @@ PEER_MODELS = {
     },
     "TrackerVit": {"net": "object_tracking_vittrack_2023sep.onnx"},
 }
+CONTRIB_PEERS = ("TrackerCSRT", "TrackerKCF")  # in opencv-contrib-python only
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,12 @@ class Peer:
         if not hasattr(cv2, name):
             raise InputError(f"OpenCV {cv2.__version__} has no {name}; it needs 4.9 or later.")
         self._create, self._parameters = getattr(cv2, name).create, getattr(cv2, f"{name}_Params")()
-        for field, file in PEER_MODELS[name].items():
+        for field, file in PEER_MODELS.get(name, {}).items():
             path = next(folder.rglob(file), None)
             if path is None:
                 raise InputError(f"{name} needs {file}, which is not in {folder}.")
             setattr(self._parameters, field, str(path))
+        self._has_score = name in PEER_MODELS
         self._tracker: Any = self._new_tracker()
 
     def _new_tracker(self) -> Any:
@@ -86,6 +88,8 @@ class Peer:
             raise InputError(f"OpenCV cannot load a peer's model: {error.err}") from None
 
     def init(self, image: Array, box: Array) -> Track:
+        if not self._has_score:  # these keep part of their last target's model
+            self._tracker = self._new_tracker()
         self._tracker.init(canvas(image), [round(value) for value in box])
         self._last = Track.of(box, 1, State.TRACKING)
         return self._last
@@ -97,7 +101,8 @@ class Peer:
             found = False
         box = box if found else np.array(self._last.box)
         state = State.TRACKING if found else State.LOST
-        self._last = Track.of(box, self._tracker.getTrackingScore(), state)
+        score = self._tracker.getTrackingScore() if self._has_score else float(found)
+        self._last = Track.of(box, score, state)
         return self._last
 
 

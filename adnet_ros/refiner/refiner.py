@@ -63,6 +63,8 @@ class Refiner:
         """(N, 4) boxes in, (N, 4) out. A box that cannot be corrected comes back unchanged."""
         image, boxes = checked_image(image), checked_boxes(boxes)
         names = [None] * len(boxes) if ids is None else list(ids)
+        if not all(isinstance(name, Hashable) for name in names):
+            raise InputError("Each id must be one number or string.")
         if len(names) != len(boxes):
             raise InputError(f"There are {len(boxes)} boxes and {len(names)} ids.")
         agents, rows = self._agents.of_frame(names), visible_rows(boxes, image)

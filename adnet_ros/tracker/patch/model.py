@@ -25,6 +25,7 @@ MOMENTUM, WEIGHT_DECAY = 0.9, 0.0005
 ACTION_BATCH, POSITIVE_BATCH, HARD_NEGATIVES, MINED_NEGATIVES = 64, 32, 64, 256
 BEST_CANDIDATES = 5
 NEAR_SPREAD = 0.25
+FIRST_SAMPLES_KEPT = 300  # more of them measured far worse
 NO_HISTORY = empty_history(PAPER_ACTIONS)
 
 
@@ -72,7 +73,7 @@ class PatchModel:
         if settings.first_iterations or settings.adapt_every:
             self._head = copy.deepcopy(head)
             self._remember(image, box, settings.first_samples)
-            self._first = self._memory[0]
+            self._first = tuple(column[:FIRST_SAMPLES_KEPT].copy() for column in self._memory[0])
             self._train(settings.first_iterations)
 
     def features(self, image: Array, boxes: Array) -> Array:

@@ -32,7 +32,7 @@ PROBATION = 3  # frames after a failure from which nothing is learned
 FIRST_SCOUTS = 12  # places searched for look-alikes in the first frame
 FIRST_FIT_STEPS, FIT_STEPS = 5, 2
 # A logistic fit of "the box is on the target" to a score's margin: see benchmarks/calibration.py.
-CALIBRATION_SLOPE, CALIBRATION_OFFSET = 12.0, 1.0
+CALIBRATION_SLOPE, CALIBRATION_OFFSET = 5.7, 0.6
 
 
 class SharedFeatureModel:
