@@ -18,7 +18,7 @@ ERRORS = {
     "Partial": (0.1, 0, -0.25, -0.35),
     "Shifted": (0.3, 0.15, 0, 0),
 }
-FRAME, SIDE = 30, 280
+FRAME, SIDE = 330, 280
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+NUMBER_LISTS = ("initial_box", "camera_mount")  # launch would refuse a mix such as [0, 0.5]
 ARGUMENTS = {
     "namespace": "The nodes' namespace.",
     "params_file": "A parameter file, such as config/tracker.yaml.",
@@ -25,9 +26,19 @@ def describe(parameters: Mapping[str, Sequence[str]], topics: Sequence[str]) -> 
         def given(name: str) -> str:
             return LaunchConfiguration(name).perform(context)
 
+        def value_of(name: str) -> object:
+            if name not in NUMBER_LISTS:
+                return ParameterValue(LaunchConfiguration(name))
+            try:
+                return [float(text) for text in given(name).strip(" []").split(",")]
+            except ValueError:
+                raise ValueError(
+                    f"{name} must be numbers, as in [1, 2.5]; got {given(name)}"
+                ) from None
+
         def node(name: str, **extra: int) -> Node:
             keys = filter(given, parameters[name])
-            chosen = {key: ParameterValue(LaunchConfiguration(key)) for key in keys}
+            chosen = {key: value_of(key) for key in keys}
             return Node(
                 package="adnet_ros",
                 executable=name,

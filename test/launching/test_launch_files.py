@@ -29,7 +29,7 @@ BOX = "[130, 80, 60, 80]"
 ARGUMENTS = {
     "track": {"initial_box": BOX},
     "refine": {"detections": "people"},
-    "follow": {"initial_box": BOX, "camera_mount": "[0, 0, 1, 0, 0, 0]", "depth": "range"},
+    "follow": {"initial_box": BOX, "camera_mount": "[0, 0, 0.6, 0, 0, 0]", "depth": "range"},
 }
 
 
