@@ -35,6 +35,7 @@ def test_only_the_boxes_change(mot_sequence, boxes, tmp_path):
         ("1,1,5,5,20,20,=cat", "not a number"),
         ("31,1,5,5,20,20", "frame 31, but"),
         ("frame,stamp,id,x,y,w,h\n1,0,1,5,5,20,20", "MOTChallenge's columns"),
+        ("frame,id,bb_top,bb_left,bb_width,bb_height\n1,1,5,5,20,20", "in the order"),
         ("", "no boxes"),
     ],
 )

@@ -124,6 +124,13 @@ def test_unusable_boxes_pass_through_among_good_ones(images, boxes):
     assert iou(refined[5], boxes[0]) > iou(kept[5], boxes[0]) + 0.05
 
 
+def test_what_is_hidden_stays_in_the_box(images, boxes):
+    x, y, width, height = boxes[0]
+    (cut_off,) = Refiner().refine(images[0][:, int(x) + 50 :], [(-50, y, width, height)], [1])
+    (half_seen,) = Refiner().refine(images[0], [(x, y, width, 1.8 * height)], [1])
+    assert cut_off[0] == -50 and half_seen[3] > 1.5 * height
+
+
 @pytest.fixture(scope="module")
 def refiner():
     return Refiner()

@@ -2,7 +2,17 @@
 
 import typer
 
-from adnet_ros.cli import bench, demo, evaluate, label, refine, select, track, train
+from adnet_ros.cli import (
+    bench,
+    demo,
+    evaluate,
+    label,
+    refine,
+    select,
+    track,
+    train_refiner,
+    train_tracker,
+)
 from adnet_ros.cli.terminal import show_logs
 
 app = typer.Typer(
@@ -23,4 +33,7 @@ for command in (
     bench.bench,
 ):
     app.command()(command)
-app.add_typer(train.app, name="train")
+train = typer.Typer(help="Train a network.", no_args_is_help=True)
+train.command()(train_tracker.tracker)
+train.command()(train_refiner.refiner)
+app.add_typer(train, name="train")

@@ -18,6 +18,7 @@ STAMP_TOLERANCE = SECOND // 1000  # a spreadsheet keeps only 15 of a stamp's dig
 MOT_COLUMNS = (6, 7, 9, 10)
 MOT_FIELDS = ("frame", "id", "x", "y", "w", "h")
 
+_MOT_NAMES = ("frame", "id", "bbleft", "bbtop", "bbwidth", "bbheight")
 _ALIASES = {
     "x": ("x", "left", "bbleft", "x1", "xmin"),
     "y": ("y", "top", "bbtop", "y1", "ymin"),
@@ -94,6 +95,13 @@ def read_truths(path: Path) -> dict[str, Truth]:
 def named_columns(table: Table) -> dict[str, int] | None:
     """Where the header puts each field, or None where position decides."""
     names = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name) for name in table.header]
+    if "bbleft" in names and any(
+        names.index(n) != at for at, n in enumerate(_MOT_NAMES) if n in names
+    ):
+        raise InputError(
+            f"{table.path}: MOTChallenge's columns must come in the order "
+            "frame, id, bb_left, bb_top, bb_width, bb_height."
+        )
     if not names or "x4" in names or "bbleft" in names:  # polygons, and MOTChallenge rows
         return None
     columns = {f: names.index(a) for f, known in _ALIASES.items() for a in known if a in names}

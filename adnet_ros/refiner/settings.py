@@ -25,7 +25,9 @@ class RefinerSettings(Settings):
     detection_share: float = ranged(
         0.3, 0, 1, "How much of a small correction a box without an id takes."
     )
-    heed_neighbours: bool = described(True, "Whether a box moves less, the more another covers it.")
+    heed_occlusion: bool = described(
+        True, "Whether a box moves less where its object may be hidden."
+    )
     fine_tune_every: int = ranged(
         0, 0, 1000, "A target's frames between online updates of its agent; 0 is never."
     )

@@ -6,7 +6,7 @@ start_spread: 3
 min_value: -100
 second_looks: 0
 detection_share: 1
-heed_neighbours: false
+heed_occlusion: false
 fine_tune_every: 10
 discount: 0.9
 replay_size: 1000
