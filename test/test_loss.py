@@ -77,7 +77,7 @@ def test_hints_say_where_to_look_but_are_not_believed(stage):
     for hints, is_found in (([], False), (decoys, False), ([*decoys, box], True)):
         tracker = MultiTracker()
         number = tracker.add(first, (100, 100, SIDE, SIDE))
-        track = [tracker.update(back, hints)[number] for _ in range(8)][-1]
+        track = [tracker.update(back, hints)[number] for _ in range(18)][-1]
         assert is_on(track, box[:2]) == is_found == (track.state is State.TRACKING)
 
 

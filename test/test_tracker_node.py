@@ -303,7 +303,7 @@ def test_detections_lead_it_back_to_a_lost_target(rig, images, boxes):
     detector = rig.node.create_publisher(Detection2DArray, "detections", 1)
     camera.connect(jpeg_message(first, header_at(0)))
     moved = jpeg_message(back, header_at(1))
-    assert [camera.connect(moved) for _ in range(6)][-1].tracks[0].state == Track.LOST
+    assert [camera.connect(moved) for _ in range(14)][-1].tracks[0].state == Track.LOST
     seen = {1: Tracker().init(back, (3800, 2100, 24, 24))}
     for _ in range(6):
         detector.publish(detection_array(message_class, header_at(1), seen, {}))

@@ -6,5 +6,6 @@ keep_score: 0.8
 follow_score: 0
 return_score: 0.8
 elsewhere_score: 0.8
+redetect_after: 0
 follow_redetection: true
 adapt_every: 10

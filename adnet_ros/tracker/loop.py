@@ -98,7 +98,8 @@ class TargetLoop(Generic[Seen]):
     def _search(self, image: Array, hints: Sequence[Array]) -> Candidate[Seen]:
         settings, model = self._settings, self._model
         nearby = self._pursue(model.observe(image, self._box, self._failures))
-        if nearby.is_believed or self._is_borne_with(nearby) or not settings.redetect:
+        may_search = settings.redetect and self._failures >= settings.redetect_after
+        if nearby.is_believed or self._is_borne_with(nearby) or not may_search:
             return nearby
         further = self._pursue(model.redetect(image, self._box, self._failures, hints))
         is_better = settings.follow_redetection and further.score > nearby.score

@@ -30,6 +30,9 @@ class LoopSettings(Settings):
     elsewhere_score: float = ranged(0.58, 0, 1, "What it needs anywhere else.")
     lost_after: int = ranged(5, 1, 1000, "Frames in a row below `keep_score` until `LOST`.")
     redetect: bool = described(True, "Whether to search more widely when the score drops.")
+    redetect_after: int = ranged(
+        10, 0, 1000, "Failed frames before that search: a target is often weak for only a moment."
+    )
     follow_redetection: bool = described(
         False, "Whether an uncertain box goes to that search's best."
     )

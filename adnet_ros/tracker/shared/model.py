@@ -17,7 +17,7 @@ from adnet_ros.tracker.shared.habits import Habits
 from adnet_ros.tracker.shared.lookalikes import Lookalikes
 from adnet_ros.tracker.shared.observation import FeatureObservation, find_peaks
 from adnet_ros.tracker.shared.palette import Palette
-from adnet_ros.tracker.shared.search import GLANCE_SIDE, WIDE_SIDE, Search
+from adnet_ros.tracker.shared.search import GLANCE_SIDE, Search
 from adnet_ros.tracker.shared.thumbnail import Thumbnail
 
 # In patch pixels, of which a target has TARGET_SIDE:
@@ -70,7 +70,9 @@ class SharedFeatureModel:
     def observe(self, image: Array, box: Array, failures: int) -> FeatureObservation:
         settings, self._failures = self._settings, failures
         prior, calm = settings.motion_prior, settings.calm_score
-        if failures and self._search.sweeps_next:  # so that no frame has two large windows
+        if not failures:
+            self._search.restart()
+        elif self._search.sweeps_next:  # so that no frame has two large windows
             return self._look(image, box, settings.calm_window, prior)
         expected = box if failures else self._habits.next_box(box)
         seen = self._look(image, expected, settings.calm_window, prior) if self._is_calm else None
@@ -83,9 +85,6 @@ class SharedFeatureModel:
     def redetect(
         self, image: Array, box: Array, failures: int, hints: Sequence[Array]
     ) -> FeatureObservation:
-        if not failures:
-            self._search.restart()
-            return self._look(image, box, WIDE_SIDE)
         looks = self._search.looks(image, box, hints)
         seen = [self._look(image, box, side, around=around) for around, side in looks]
         best = max(seen, key=lambda observation: observation.score * observation.recognition)

@@ -8,7 +8,7 @@ from adnet_ros.core.boxes import Array, centre, from_centre
 from adnet_ros.tracker.shared.sweep import Sweep
 from adnet_ros.tracker.shared.thumbnail import Thumbnail
 
-GLANCE_SIDE, WIDE_SIDE = 96, 224  # patch pixels
+GLANCE_SIDE, SWEEP_SIDE = 96, 224  # patch pixels
 GLANCES = 3
 LEAD_SCORE, LEAD_FRAMES = 0.4, 4
 MAX_HINT_STRETCH = 2.0  # a detection whose shape differs more is of something else
@@ -20,7 +20,7 @@ class Search:
     """Glances at likely places take turns with a sweep, which misses none."""
 
     def __init__(self, thumbnail: Thumbnail) -> None:
-        self._thumbnail, self._sweep = thumbnail, Sweep(WIDE_SIDE)
+        self._thumbnail, self._sweep = thumbnail, Sweep(SWEEP_SIDE)
         self._lead: Array | None = None
         self._lead_frames = self._turn = self._next_hint = 0
 
@@ -30,14 +30,15 @@ class Search:
 
     def restart(self) -> None:
         self._sweep.restart()
-        self._thumbnail.start_afresh()
         self._lead, self._lead_frames, self._turn = None, 0, 0
 
     def looks(self, image: Array, box: Array, hints: Sequence[Array]) -> list[Look]:
+        if not self._turn:
+            self._thumbnail.start_afresh()
         sweeps, self._turn = self.sweeps_next, self._turn + 1
         leads = [] if self._lead is None else [(self._lead, GLANCE_SIDE)]
         if sweeps:
-            return [*leads, (self._sweep.next_box(image, box), WIDE_SIDE)]
+            return [*leads, (self._sweep.next_box(image, box), SWEEP_SIDE)]
         hinted = self._hinted(box, hints)
         places = hinted + self._thumbnail.propose(image, box, GLANCES - len(hinted))
         return leads + [(place, GLANCE_SIDE) for place in places or [box]]
