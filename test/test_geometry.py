@@ -69,7 +69,7 @@ def test_an_action_shifts_or_resizes_and_its_opposite_undoes_it(box, action):
 
 @given(st.floats(20, 400), st.floats(20, 400), st.floats(0, 640), st.floats(0, 480))
 def test_a_sweep_reaches_every_point(width, height, x, y):
-    sweep, box = Sweep(224, scales=(1,)), np.array([10, 10, width, height])
+    sweep, box = Sweep(224), np.array([10, 10, width, height])
     image = np.zeros((480, 640), np.uint8)
     windows = (Window.around(sweep.next_box(image, box), 224) for _ in range(70))
     assert any((np.abs(w.middle - (x, y)) / w.scale).max() <= 88.01 for w in windows)
