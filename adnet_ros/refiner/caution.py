@@ -8,7 +8,6 @@ from adnet_ros.core.boxes import MIN_SIDE, Array, edges_of, intersection, iou
 from adnet_ros.refiner.settings import RefinerSettings
 
 FAR_OVERLAP = 0.8  # between a box and its correction; below it, a second look helps
-DOUBTFUL_OVERLAPS = (0.6, 0.75)  # the same, between which a correction counts less and less
 MAX_SHRINKING, MAX_GROWTH = (0.3, 0.15), (0.5, 0.7)  # shares of the width and the height
 
 
@@ -22,9 +21,8 @@ def far_moved(given: Array, moved: Array, settings: RefinerSettings) -> Array:
 def tempered(
     given: Array, moved: Array, has_ids: Array, image: Array, settings: RefinerSettings
 ) -> Array:
-    # A detector fits its box to this very frame, so a small disagreement is as likely ours.
-    detected = np.interp(iou(given, moved), DOUBTFUL_OVERLAPS, (1, settings.detection_share))
-    steps = np.where(has_ids, 1, detected)[:, None] * (moved - given)
+    # A detector fits its box to this very frame, so a disagreement is as likely our error.
+    steps = np.where(has_ids, 1, settings.detection_share)[:, None] * (moved - given)
     if settings.heed_occlusion:
         steps = _within_reason(_of_edges_in_view(steps, given, image), given)
         # Where boxes overlap, the edges in view may be the other's.

@@ -23,7 +23,7 @@ class RefinerSettings(Settings):
         0.3, 0, 1, "The share of a frame's boxes that may be corrected again, if they moved far."
     )
     detection_share: float = ranged(
-        0.3, 0, 1, "How much of a small correction a box without an id takes."
+        0.3, 0, 1, "How much of its correction a box without an id takes."
     )
     heed_occlusion: bool = described(
         True, "Whether a box moves less where its object may be hidden."
