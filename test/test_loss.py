@@ -99,3 +99,14 @@ def test_absences_in_real_clips(data, tmp_path):
     assert total["absent, tracking"] < 0.04 * total["absent"]
     assert total["found"] > 0.6 * total["returns"]
     assert total["right, tracking"] > 0.8 * total["right"]
+
+
+def test_with_dropped_frames_it_adopts_nothing_while_the_wall_hides_the_target(scene):
+    images = [scene.render(index) for index in range(150)]
+    for seed in range(8):
+        tracker, kept = Tracker(), np.random.default_rng(seed).random(149) >= 0.2
+        tracker.init(images[0], scene.box(0))
+        for index in np.flatnonzero(kept) + 1:
+            track = tracker.update(images[index])
+            overlap = iou(np.array(track.box), scene.box(index))
+            assert track.state is not State.TRACKING or overlap > 0.1

@@ -27,7 +27,7 @@ class LoopSettings(Settings):
     keep_score: float = ranged(0.36, 0, 1, "Below this, a target is `UNCERTAIN`.")
     follow_score: float = ranged(0.15, 0, 1, "Below this, an uncertain box stays in place.")
     return_score: float = ranged(0.53, 0, 1, "What a target needs after a failure, near its box.")
-    elsewhere_score: float = ranged(0.58, 0, 1, "What it needs anywhere else.")
+    elsewhere_score: float = ranged(0.63, 0, 1, "What it needs anywhere else.")
     lost_after: int = ranged(5, 1, 1000, "Frames in a row below `keep_score` until `LOST`.")
     redetect: bool = described(True, "Whether to search more widely when the score drops.")
     redetect_after: int = ranged(
