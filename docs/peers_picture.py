@@ -20,8 +20,8 @@ def main() -> None:
         point = float(time.split()[0]), float(auc)
         axes.plot(*point, "o", color="#1f66c1" if name == "default" else "#8a8f98")
         axes.annotate(name, point, (6, 4), textcoords="offset points")
-    axes.set(xlabel="Mean update on one thread (ms)", ylabel="Success AUC", xlim=(0, None))
-    axes.margins(0.15)
+    axes.set(xlabel="Mean update on one thread (ms)", ylabel="Success AUC", xscale="log")
+    axes.margins(0.2)
     axes.grid(alpha=0.3)
     figure.savefig(PAGE.with_name("peers.png"))
 
