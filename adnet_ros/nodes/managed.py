@@ -45,6 +45,9 @@ class ManagedNode(LifecycleNode, Generic[Given]):
     def set_up(self, settings: Given) -> None:
         """Load whatever is slow or may fail."""
 
+    def apply(self, settings: Given) -> None:
+        """One of the live parameters was set."""
+
     def tear_down(self) -> None:
         """Release what `set_up` made."""
 
@@ -149,3 +152,4 @@ class ManagedNode(LifecycleNode, Generic[Given]):
     def _apply_changes(self, changes: list[Parameter]) -> None:
         if self.settings and any(change.name in self.live_parameters for change in changes):
             self.settings = self.parameters.read()
+            self.apply(self.settings)

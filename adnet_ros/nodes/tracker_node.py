@@ -3,7 +3,6 @@
 import time
 from typing import Any
 
-from rclpy.parameter import Parameter
 from vision_msgs.msg import Detection2DArray
 
 from adnet_ros.core.boxes import MAX_BOXES, Array
@@ -40,13 +39,15 @@ class TrackerNode(ManagedNode[TrackerNodeSettings]):
         self._tracked = self.output(Detection2DArray, "tracked_detections")
         self.create_service(StartTrack, "~/start", self._on_start)
         self.create_service(StopTrack, "~/stop", self._on_stop)
-        self.add_post_set_parameters_callback(self._on_parameters)
         self.autostart()
 
     def set_up(self, settings: TrackerNodeSettings) -> None:
         self._tracker = MultiTracker(
             settings.profile, settings.device, settings.threads, settings.seed
         )
+        self.apply(settings)
+
+    def apply(self, settings: TrackerNodeSettings) -> None:
         self._waiting_box = settings.initial_box
 
     def tear_down(self) -> None:
@@ -102,15 +103,13 @@ class TrackerNode(ManagedNode[TrackerNodeSettings]):
         detections = detections_in(self._detections)
         return [d.box for d in detections if "" in sought or d.class_id in sought][:MAX_BOXES]
 
-    def _on_parameters(self, changes: list[Parameter]) -> None:
-        if self.settings and any(change.name == "initial_box" for change in changes):
-            self._waiting_box = self.parameters.read().initial_box
-
     def _on_detections(self, message: Detection2DArray) -> None:
         self._detections, self._detections_expire = message, time.monotonic() + HINT_SECONDS
 
     def _on_start(self, request: Any, response: Any) -> Any:
         try:
+            if not self.is_active:
+                raise InputError("The node is not active.")
             if request.detection_id or request.class_id:
                 box, stamp, label = self._detected(request.detection_id, request.class_id)
             else:
@@ -123,8 +122,6 @@ class TrackerNode(ManagedNode[TrackerNodeSettings]):
         return response
 
     def _detected(self, detection_id: str, class_id: str) -> tuple[Array, int, str]:
-        if not self.is_active:
-            raise InputError("The node is not active.")
         if self._detections is None:
             topic = self.resolve_topic_name("detections")
             raise InputError(f"No {messages.DETECTION_ARRAY} has arrived on {topic}.")
@@ -139,8 +136,7 @@ class TrackerNode(ManagedNode[TrackerNodeSettings]):
         return best.box, stamp_of(self._detections.header.stamp), best.class_id
 
     def _start(self, box: Any, stamp: int, label: str, keep_others: bool) -> int:
-        if self._tracker is None or not self.is_active:
-            raise InputError("The node is not active.")
+        assert self._tracker
         drawn_on, *since = self._recent.since(stamp)
         number = self._tracker.add(drawn_on, box, since)
         if not keep_others:
