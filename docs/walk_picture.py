@@ -23,7 +23,7 @@ def main() -> None:
     box, image = scene.box(0), scene.render(LATER_FRAME)
     model = open_engine(settings, "cpu", threads=1, seed=0).new_model(scene.render(0), box)
     path = walk(
-        model.observe(image, box, 0),
+        model.observe(image, box, 0, 0),
         model.actions,
         empty_history(model.actions),
         settings.max_steps,

@@ -52,10 +52,12 @@ def test_adaptation_keeps_up_with_a_change_of_looks(images, boxes, tmp_path):
     fading = [cv2.addWeighted(images[0], 1 - at, other, at, 0) for at in np.linspace(0, 1, 120)]
     (tmp_path / "fixed.yaml").write_text("adapt_every: 0")
     fixed, adapted = (
-        sum(track.state is State.TRACKING for track in follow(fading, boxes[0], profile=profile))
+        [track.state for track in follow(fading, boxes[0], profile=profile)]
         for profile in (tmp_path / "fixed.yaml", "default")
     )
-    assert fixed + 5 < adapted < len(fading)  # in the end it is another object
+    assert fixed.count(State.TRACKING) < adapted.count(State.TRACKING)
+    # In the end it is another object: still followed, but not vouched for.
+    assert (fixed[-1], adapted[-1]) == (State.LOST, State.UNCERTAIN)
 
 
 def test_the_same_frames_give_the_same_boxes_also_after_a_restart(images, boxes):

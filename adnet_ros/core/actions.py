@@ -43,7 +43,7 @@ class ActionTable:
 
     def apply(self, box: Array, action: int) -> Array:
         moved = move(box, self.deltas[action], self.min_step)
-        return moved if moved[2:].min() >= MIN_SIDE / 2 else box
+        return moved if min(moved.tolist()[2:]) >= MIN_SIDE / 2 else box
 
 
 _X, _Y, _WIDTH, _HEIGHT = STEP * np.array(

@@ -1,6 +1,6 @@
 """Box geometry. A box is (x, y, w, h) along the last axis, in pixels counted from 0."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,27 @@ Boxes = TypeVar("Boxes", Array, "Tensor")
 MIN_SIDE = 2.0
 MAX_BOXES = 1000  # in one frame
 MIN_VISIBLE_SIDE, MIN_VISIBLE_SHARE = 4.0, 0.25
+
+
+class Box(NamedTuple):
+    """One box in plain floats, which are several times faster than a small array."""
+
+    x: float
+    y: float
+    w: float
+    h: float
+
+    @classmethod
+    def of(cls, box: Array) -> "Box":
+        return cls._make(box.tolist())
+
+    @classmethod
+    def around(cls, x: float, y: float, width: float, height: float) -> "Box":
+        return cls(x - width / 2, y - height / 2, width, height)
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
 
 
 def centre(boxes: Boxes) -> Boxes:

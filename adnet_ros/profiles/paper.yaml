@@ -9,3 +9,4 @@ elsewhere_score: 0.8
 redetect_after: 0
 follow_redetection: true
 adapt_every: 10
+coast_frames: 0

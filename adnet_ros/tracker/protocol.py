@@ -46,8 +46,8 @@ class TargetModel(Protocol[Seen]):
     def probability(self, score: float, needed: float) -> float:
         """The confidence to report for a candidate that needed so much to be believed."""
 
-    def observe(self, image: Array, box: Array, failures: int) -> Seen:
-        """Look where the target was last, after so many failed frames."""
+    def observe(self, image: Array, box: Array, failures: int, coasted: int) -> Seen:
+        """Look where the target was last, after so many frames that failed or needed no look."""
 
     def redetect(self, image: Array, box: Array, failures: int, hints: Sequence[Array]) -> Seen:
         """Look further afield, with a fixed amount of work. Hints are boxes worth a look."""

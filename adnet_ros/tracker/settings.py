@@ -36,7 +36,10 @@ class LoopSettings(Settings):
     follow_redetection: bool = described(
         False, "Whether an uncertain box goes to that search's best."
     )
-    adapt_every: int = ranged(3, 0, 1000, "Confident frames between online updates; 0 is never.")
+    adapt_every: int = ranged(2, 0, 1000, "Confident frames between online updates; 0 is never.")
+    coast_frames: int = ranged(
+        3, 0, 10, "Frames in a row that may skip the network, while the target's pixels only shift."
+    )
 
 
 class SharedFeatureSettings(LoopSettings):
@@ -46,7 +49,7 @@ class SharedFeatureSettings(LoopSettings):
     position_rate: float = ranged(0.65, 0, 1, "How much of the walk's shift the box takes.")
     size_rate: float = ranged(0.42, 0, 1, "How much of the walk's change of size the box takes.")
     online_share: float = ranged(0.7, 0, 1, "The online filter's share of the score.")
-    motion_prior: float = ranged(0.3, 0, 1, "How much a peak far from the last box is discounted.")
+    motion_prior: float = ranged(0.4, 0, 1, "How much a peak far from the last box is discounted.")
     calm_score: float = ranged(0.5, 0, 1, "From here up, a steady target gets the calm window.")
     learn_score: float = ranged(0.43, 0, 1, "Below this, nothing is learned from a frame.")
     memory_rate: float = ranged(0.02, 0.001, 0.5, "The weight of each online update's samples.")

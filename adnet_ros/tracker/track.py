@@ -2,22 +2,14 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
 
-from adnet_ros.core.boxes import Array
+from adnet_ros.core.boxes import Array, Box
 
 
 class State(Enum):
     TRACKING = 0
     UNCERTAIN = 1  # re-detecting nearby
     LOST = 2  # searching everywhere; the box is the last one believed
-
-
-class Box(NamedTuple):
-    x: float
-    y: float
-    w: float
-    h: float
 
 
 @dataclass(frozen=True)
@@ -31,4 +23,4 @@ class Track:
     def of(
         cls, box: Array, confidence: float, state: State, actions: tuple[str, ...] = ()
     ) -> "Track":
-        return cls(Box(*map(float, box)), float(confidence), state, actions)
+        return cls(Box._make(map(float, box)), float(confidence), state, actions)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adnet_ros.core.actions import HISTORY_LENGTH, STEP, ActionTable
-from adnet_ros.core.boxes import Array
+from adnet_ros.core.boxes import Array, Box
 from adnet_ros.tracker.protocol import Observation
 
 
@@ -38,4 +38,12 @@ def walk(observation: Observation, actions: ActionTable, history: Array, max_ste
 
 def _is_revisit(box: Array, earlier: list[Array]) -> bool:
     """Not quite equal: growing by a share and then shrinking by it leaves a little less."""
-    return bool((np.abs(np.array(earlier) - box) / box[[2, 3, 2, 3]]).max(1).min() < 0.6 * STEP)
+    here = Box.of(box)
+    units = (here.w, here.h, here.w, here.h)
+    return any(
+        all(
+            abs(a - b) < 0.6 * STEP * unit
+            for a, b, unit in zip(here, Box.of(each), units, strict=True)
+        )
+        for each in earlier
+    )

@@ -31,7 +31,7 @@ class PolicyTraining:
     simulation: dict[str, object]  # settings that turn off all that happens online
 
 
-_UNAIDED = {"keep_score": 0, "redetect": False, "adapt_every": 0}
+_UNAIDED = {"keep_score": 0, "redetect": False, "adapt_every": 0, "coast_frames": 0}
 POLICIES = {
     "shared_features": PolicyTraining(
         ("actor", "gains", "history"),
@@ -77,9 +77,9 @@ class _Explorer:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.model, name)
 
-    def observe(self, image: Array, box: Array, failures: int) -> "_Exploration":
+    def observe(self, image: Array, box: Array, failures: int, coasted: int) -> "_Exploration":
         self.frames.append([])
-        return _Exploration(self.model.observe(image, box, failures), self)
+        return _Exploration(self.model.observe(image, box, failures, coasted), self)
 
 
 @dataclass(frozen=True)

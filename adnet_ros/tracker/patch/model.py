@@ -91,8 +91,8 @@ class PatchModel:
     def probability(self, score: float, needed: float) -> float:
         return score
 
-    def observe(self, image: Array, box: Array, failures: int) -> PatchObservation:
-        self._frames += 1
+    def observe(self, image: Array, box: Array, failures: int, coasted: int) -> PatchObservation:
+        self._frames += 1 + coasted
         return PatchObservation(self, image, box)
 
     def redetect(

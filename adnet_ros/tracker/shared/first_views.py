@@ -7,10 +7,32 @@ import cv2
 import numpy as np
 
 from adnet_ros.core.boxes import Array, edges_of
+from adnet_ros.core.runtime import Runtime
 from adnet_ros.core.window import Window
+from adnet_ros.tracker.shared.graphs import NO_TEMPLATE
 
 ANGLES = (-1.2, -0.7, -0.3, 0.3, 0.7, 1.2)
 SHIFTS = ((28, 20), (-28, 20), (20, -28), (-20, -28))  # patch pixels
+TEMPLATE_SIDE = 128
+TEMPLATE_SHIFTS = ((0, 0), (4, 4), (-4, 4), (4, -4), (8, 8), (-8, 0))
+
+
+def first_template(runtime: Runtime, image: Array, box: Array) -> Array:
+    """Averaged over shifts, so that it does not depend on how the box falls on the cells."""
+    templates = []
+    for shift in TEMPLATE_SHIFTS:
+        window = _shifted(Window.around(box, TEMPLATE_SIDE), shift)
+        *_, features = runtime.run("observe", window.crop(image)[None], NO_TEMPLATE)
+        templates += runtime.run(
+            "describe", features, window.to_patch(box)[None].astype(np.float32)
+        )
+    mean = np.mean(templates, axis=0)
+    return mean / (np.linalg.norm(mean, axis=1, keepdims=True) + 1e-6)
+
+
+def _shifted(window: Window, shift: tuple[int, int]) -> Window:
+    """The target is that much further right and down in the patch."""
+    return replace(window, middle=window.middle - shift * window.scale)
 
 
 def first_views(
@@ -23,8 +45,7 @@ def first_views(
     for angle in ANGLES:
         yield window.crop(image, angle), middle
     for shift in SHIFTS:
-        shifted = replace(window, middle=window.middle - shift * window.scale)
-        yield shifted.crop(image), middle + shift
+        yield _shifted(window, shift).crop(image), middle + shift
     # Otherwise its surroundings are learned as part of it, and it is not known elsewhere.
     left, top, right, bottom = edges_of(box).round().astype(int).clip(0)
     other = np.roll(patch, window.side // 3, (0, 1))

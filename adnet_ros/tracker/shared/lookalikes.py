@@ -1,10 +1,7 @@
 """Things that resemble the target and are known not to be it, because both were seen at once."""
 
-from dataclasses import dataclass
-
-import numpy as np
-
-from adnet_ros.core.boxes import Array, centre
+from adnet_ros.core.boxes import Box
+from adnet_ros.tracker.shared.peaks import Peak
 
 MIN_SCORE = 0.3
 MAX_KNOWN = 8
@@ -16,56 +13,39 @@ MARGIN = 1.2  # a look-alike's score varies, so a candidate must beat the highes
 DECAY = 0.9995  # of the highest score, at each confident look
 
 
-@dataclass(frozen=True)
-class Peaks:
-    """The local maxima of a confidence map."""
-
-    points: Array  # image pixels
-    scores: Array
-
-    def __getitem__(self, chosen: Array | slice) -> "Peaks":
-        return Peaks(self.points[chosen], self.scores[chosen])
-
-
-def _distances(points: Array, others: Array, box: Array) -> Array:
-    """From each point to each other, in the box's widths and heights."""
-    return np.sqrt((((points[:, None] - others) / box[2:]) ** 2).sum(-1))
-
-
 class Lookalikes:
     def __init__(self) -> None:
         self._highest = 0.0
-        self._known = Peaks(np.zeros((0, 2)), np.zeros(0))
-        self._unseen = np.zeros(0)
+        self._known: list[tuple[Peak, int]] = []  # each with the looks since it was seen
 
     @property
     def score_to_beat(self) -> float:
         return self._highest * MARGIN
 
-    def claim(self, peaks: Peaks, last_box: Array) -> Array:
-        """Which peaks a known look-alike explains better than the target's last box does."""
-        if not len(self._unseen):
-            return np.zeros(len(peaks.scores), bool)
-        reach = _distances(peaks.points, centre(last_box)[None], last_box).clip(max=MAX_STEP)
-        near = _distances(peaks.points, self._known.points, last_box) < reach
-        return np.any(near & (peaks.scores[:, None] < self._known.scores + MAX_RISE), axis=1)
+    def claims(self, peak: Peak, last_box: Box) -> bool:
+        """Whether a known look-alike explains the peak better than the target's last box does."""
+        reach = min(MAX_STEP, peak.distance_to(last_box))
+        return any(
+            peak.distance(known, last_box) < reach and peak.score < known.score + MAX_RISE
+            for known, _ in self._known
+        )
 
-    def see_beside(self, peaks: Peaks, target: Array) -> bool:
+    def see_beside(self, peaks: list[Peak], target: Box) -> bool:
         """The target is in this box, so every other peak is a look-alike. Was there any?"""
-        apart = _distances(peaks.points, centre(target)[None], target)[:, 0] > SAME_OBJECT
-        others = peaks[apart & (peaks.scores >= MIN_SCORE)]
-        self._highest = max(self._highest * DECAY, others.scores.max(initial=0))
+        others = [
+            peak
+            for peak in peaks
+            if peak.score >= MIN_SCORE and peak.distance_to(target) > SAME_OBJECT
+        ]
+        self._highest = max([self._highest * DECAY, *(peak.score for peak in others)])
         self.follow(others, target)
-        return len(others.scores) > 0
+        return bool(others)
 
-    def follow(self, seen: Peaks, box: Array) -> None:
+    def follow(self, seen: list[Peak], box: Box) -> None:
         """Look-alikes were seen at these peaks."""
-        if not len(seen.scores) and not len(self._unseen):
-            return
-        moved = (_distances(self._known.points, seen.points, box) < MAX_STEP).any(1)
-        kept = ~moved & (self._unseen < MAX_UNSEEN_LOOKS)
-        self._known = Peaks(
-            np.concatenate([seen.points, self._known.points[kept]]),
-            np.concatenate([seen.scores, self._known.scores[kept]]),
-        )[:MAX_KNOWN]
-        self._unseen = np.append(np.zeros(len(seen.scores)), self._unseen[kept] + 1)[:MAX_KNOWN]
+        unseen = [
+            (known, looks + 1)
+            for known, looks in self._known
+            if looks < MAX_UNSEEN_LOOKS and all(known.distance(p, box) >= MAX_STEP for p in seen)
+        ]
+        self._known = [*((peak, 0) for peak in seen), *unseen][:MAX_KNOWN]

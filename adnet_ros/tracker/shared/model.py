@@ -6,28 +6,32 @@ from collections.abc import Sequence
 import numpy as np
 
 from adnet_ros.core.actions import FREE_ASPECT_ACTIONS
-from adnet_ros.core.boxes import Array, centre, from_centre
+from adnet_ros.core.boxes import Array, Box, centre
 from adnet_ros.core.runtime import Runtime
-from adnet_ros.core.window import STRIDE, TARGET_SIDE, Window
+from adnet_ros.core.window import Window
 from adnet_ros.tracker.settings import SharedFeatureSettings
 from adnet_ros.tracker.shared import online_filter
-from adnet_ros.tracker.shared.first_views import first_views
-from adnet_ros.tracker.shared.graphs import NO_TEMPLATE
+from adnet_ros.tracker.shared.first_views import first_template, first_views
 from adnet_ros.tracker.shared.habits import Habits
 from adnet_ros.tracker.shared.lookalikes import Lookalikes
-from adnet_ros.tracker.shared.observation import FeatureObservation, find_peaks
+from adnet_ros.tracker.shared.observation import FeatureObservation, Scene
 from adnet_ros.tracker.shared.palette import Palette
+from adnet_ros.tracker.shared.peaks import Peak, find_peaks, highest_near
 from adnet_ros.tracker.shared.search import GLANCE_SIDE, Search
 from adnet_ros.tracker.shared.thumbnail import Thumbnail
 
-# In patch pixels, of which a target has TARGET_SIDE:
-FIRST_SIDE = 192
-CALM_SHIFT = 12
-MOTION_SIGMA = 0.75 * TARGET_SIDE
+FIRST_SIDE = 192  # patch pixels
 
-LEAP = 0.5  # target sizes; a peak further from the last box must also have the target's colours
+# In the target's widths and heights:
+CALM_SHIFT = 0.28
+MOTION_SIGMA = 0.75
+LEAP = 0.5  # a peak further from the last box must also have the target's colours
+
 DOUBT = 0.5  # and so must a peak with a lower score
 RECOGNISED = 0.58  # a match with the first frame's template from which it casts no doubt
+# The online filter's response to the target. Below one it learns at once; above the other, never.
+SURPRISED, CONTENT = 0.5, 0.8
+COLOURS_EVERY = 6  # confident frames
 PROBATION = 3  # frames after a failure from which nothing is learned
 FIRST_SCOUTS = 12  # places searched for look-alikes in the first frame
 FIRST_FIT_STEPS, FIT_STEPS = 5, 2
@@ -42,13 +46,12 @@ class SharedFeatureModel:
         self, runtime: Runtime, settings: SharedFeatureSettings, image: Array, box: Array
     ) -> None:
         self._runtime, self._settings = runtime, settings
-        self._learned_frames = self._failures = self._probation = 0
+        self._confident_frames = self._probation = 0
         self._is_calm = False
-        self._habits, self._lookalikes = Habits(box), Lookalikes()
+        self._habits, self._lookalikes = Habits(), Lookalikes()
         window = Window.around(box, FIRST_SIDE)
-        patch, patch_box = window.crop(image), window.to_patch(box).astype(np.float32)
-        *_, features = runtime.run("observe", patch[None], NO_TEMPLATE)
-        (self._template,) = runtime.run("describe", features, patch_box[None])
+        patch, patch_box = window.crop(image), window.to_patch(box)
+        self._template = first_template(runtime, image, box)
         self._palette = Palette(image, patch, patch_box)
         self._thumbnail = Thumbnail(patch, patch_box)
         self._search, self._filter = Search(self._thumbnail), online_filter.OnlineFilter()
@@ -58,7 +61,7 @@ class SharedFeatureModel:
             self._filter.add_first_view(self._run_network(view)[2], point)
             self._filter.fit(FIRST_FIT_STEPS)
         if settings.scout_every:
-            self._scout(image, box, FIRST_SCOUTS)
+            self._scout(image, Box.of(box), FIRST_SCOUTS)
 
     @property
     def rival_score(self) -> float:
@@ -67,103 +70,98 @@ class SharedFeatureModel:
     def probability(self, score: float, needed: float) -> float:
         return 1 / (1 + math.exp(-CALIBRATION_SLOPE * (score - needed) - CALIBRATION_OFFSET))
 
-    def observe(self, image: Array, box: Array, failures: int) -> FeatureObservation:
-        settings, self._failures = self._settings, failures
+    def observe(self, image: Array, box: Array, failures: int, coasted: int) -> FeatureObservation:
+        settings, scene = self._settings, Scene(image, Box.of(box), failures, coasted)
         prior, calm = settings.motion_prior, settings.calm_score
         if not failures:
             self._search.restart()
         elif self._search.sweeps_next:  # so that no frame has two large windows
-            return self._look(image, box, settings.calm_window, prior)
-        expected = box if failures else self._habits.next_box(box)
-        seen = self._look(image, expected, settings.calm_window, prior) if self._is_calm else None
+            return self._look(scene, scene.last_box, settings.calm_window, prior)
+        expected = scene.last_box if failures else self._habits.next_box(scene.last_box)
+        seen = self._look(scene, expected, settings.calm_window, prior) if self._is_calm else None
         if seen is None or seen.score < calm:
-            seen = self._look(image, expected, settings.window, prior)
-        shift = np.abs(centre(seen.start) - seen.window.middle) / seen.window.scale
-        self._is_calm = seen.score >= calm and shift.max() < CALM_SHIFT
+            seen = self._look(scene, expected, settings.window, prior)
+        self._is_calm = seen.score >= calm and seen.best.distance_to(expected) < CALM_SHIFT
         return seen
 
     def redetect(
         self, image: Array, box: Array, failures: int, hints: Sequence[Array]
     ) -> FeatureObservation:
-        looks = self._search.looks(image, box, hints)
-        seen = [self._look(image, box, side, around=around) for around, side in looks]
+        scene, looks = Scene(image, Box.of(box), failures), self._search.looks(image, box, hints)
+        seen = [self._look(scene, Box.of(around), side) for around, side in looks]
         best = max(seen, key=lambda observation: observation.score * observation.recognition)
         self._search.found(best.start, best.score)
         return best
 
     def adapt(self, observation: FeatureObservation, box: Array) -> None:
-        settings = self._settings
-        self._habits.move(box, is_unbroken=not self._failures)
-        self._probation = PROBATION if self._failures else max(0, self._probation - 1)
-        self._failures = 0
-        has_rival = self._lookalikes.see_beside(observation.peaks, box)
+        settings, scene, target = self._settings, observation.scene, Box.of(box)
+        self._habits.move(scene.last_box, target, is_unbroken=not scene.failures)
+        self._probation = PROBATION if scene.failures else max(0, self._probation - 1)
+        has_rival = self._lookalikes.see_beside(observation.peaks, target)
         if observation.score < settings.learn_score or self._probation:
             return
         self._habits.score(observation.score)
-        self._learned_frames += 1
-        if has_rival or self._is_due(settings.adapt_every):
-            self._learn(observation, box)
-        # Each job has its own frames, so that no frame has them all.
-        if self._is_due(2 * settings.adapt_every, delay=1):
+        self._confident_frames += 1 + scene.coasted
+
+        def is_due(interval: int, delay: int = 0) -> bool:
+            """The delay gives each job its own frames, so that few frames have them all."""
+            return interval > 0 and (self._confident_frames - delay) % interval <= scene.coasted
+
+        response = highest_near(observation.best, observation.response, observation.window)
+        if has_rival or response < (CONTENT if is_due(settings.adapt_every) else SURPRISED):
+            self._learn(observation, target)
+        if settings.adapt_every and is_due(COLOURS_EVERY, delay=1):
             patch_box = observation.window.to_patch(box)
-            self._palette.learn(observation.image, observation.patch, patch_box)
+            self._palette.learn(scene.image, observation.patch, patch_box)
             self._thumbnail.learn(observation.patch, patch_box)
-        if self._is_due(settings.scout_every, delay=2):
-            self._scout(observation.image, box, 1)
+        if is_due(settings.scout_every, delay=2):
+            self._scout(scene.image, target, 1)
 
     def miss(self, observation: FeatureObservation) -> None:
-        self._lookalikes.follow(observation.peaks[observation.claimed], observation.start)
+        self._lookalikes.follow(observation.claimed, Box.of(observation.start))
 
-    def _is_due(self, interval: int, delay: int = 0) -> bool:
-        return interval > 0 and (self._learned_frames - delay) % interval == 0
-
-    def _learn(self, observation: FeatureObservation, box: Array) -> None:
+    def _learn(self, observation: FeatureObservation, target: Box) -> None:
         if self._settings.adapt_every:
-            point, rate = centre(observation.window.to_patch(box)), self._settings.memory_rate
-            self._filter.add(observation.appearance, observation.response, point, rate)
+            point = centre(observation.window.to_patch(np.array(target)))
+            self._filter.add(
+                observation.appearance, observation.response, point, self._settings.memory_rate
+            )
             self._filter.fit(FIT_STEPS)
 
-    def _scout(self, image: Array, box: Array, places: int) -> None:
+    def _scout(self, image: Array, target: Box, places: int) -> None:
         """Whatever scores well elsewhere, while the target is in view here, is not the target."""
-        for place in self._thumbnail.propose(image, box, places):
-            scouted = self._look(image, box, GLANCE_SIDE, around=place)
-            if self._lookalikes.see_beside(scouted.peaks, box):
-                self._learn(scouted, box)
+        for place in self._thumbnail.propose(image, np.array(target), places):
+            scouted = self._look(Scene(image, target), Box.of(place), GLANCE_SIDE)
+            if self._lookalikes.see_beside(scouted.peaks, target):
+                self._learn(scouted, target)
 
     def _run_network(self, patch: Array) -> tuple[Array, Array, Array]:
         offline, maps, appearance, _ = self._runtime.run("observe", patch[None], self._template)
         return offline[0], maps, online_filter.padded_features(appearance[0], patch)
 
-    def _look(
-        self,
-        image: Array,
-        last_box: Array,
-        side: int,
-        prior: float = 0,
-        around: Array | None = None,
-    ) -> FeatureObservation:
-        around = last_box if around is None else around
-        window = Window.around(around, side)
-        patch = window.crop(image)
+    def _look(self, scene: Scene, around: Box, side: int, prior: float = 0) -> FeatureObservation:
+        window = Window.around(np.array(around), side)
+        patch = window.crop(scene.image)
         offline, maps, appearance = self._run_network(patch)
-        response = self._filter.respond(appearance)
-        share = self._settings.online_share
-        mixed = share * response.clip(0, 1) + (1 - share) * offline
-        peaks = find_peaks(mixed, window)
-        claimed = self._lookalikes.claim(peaks, last_box)
-        scores = peaks.scores * ~claimed * self._habits.gain
-        doubtful = (np.abs(peaks.points - centre(last_box)) > LEAP * last_box[2:]).any(1)
-        doubtful |= scores < (np.inf if self._failures else DOUBT)
-        if doubtful.any():
-            could_win = scores >= scores[~doubtful].max(initial=self._settings.follow_score)
-            for at in np.flatnonzero(doubtful & could_win):
-                candidate = window.to_patch(from_centre(peaks.points[at], around[2:]))
-                scores[at] *= self._palette.agreement(image, patch, candidate)
-        best = _likeliest(scores, (peaks.points - window.middle) / window.scale, prior)
+        response, share = self._filter.respond(appearance), self._settings.online_share
+        peaks = find_peaks(share * response.clip(0, 1) + (1 - share) * offline, window)
+        claimed = [peak for peak in peaks if self._lookalikes.claims(peak, scene.last_box)]
+        best, score, rank = peaks[0], 0.0, 0.0
+        for peak in peaks:
+            offset = peak.distance_to(around) / MOTION_SIGMA
+            discount = 1 - prior + prior * math.exp(-0.5 * offset**2)
+            gained = peak.score * self._habits.gain * (peak not in claimed)
+            could_win = gained * discount > rank and gained >= self._settings.follow_score
+            if could_win and _is_doubtful(peak, gained, scene):
+                gained *= self._palette.agreement(
+                    scene.image, patch, window.to_patch(peak.box(around))
+                )
+            if gained * discount > rank:
+                best, score, rank = peak, gained, gained * discount
         return FeatureObservation(
             self._runtime,
             self._settings,
-            image,
+            scene,
             window,
             patch,
             maps,
@@ -171,20 +169,12 @@ class SharedFeatureModel:
             response,
             peaks,
             claimed,
-            start=from_centre(peaks.points[best], around[2:]),
-            score=min(1.0, float(scores[best])),
-            recognition=min(1.0, _match_near(offline, window, peaks.points[best]) / RECOGNISED),
+            best,
+            start=best.box(around),
+            score=min(1.0, score),
+            recognition=min(1.0, highest_near(best, offline, window) / RECOGNISED),
         )
 
 
-def _likeliest(scores: Array, offsets: Array, prior: float) -> int:
-    """The best peak, once those far from the window's middle are discounted."""
-    if len(scores) == 1:
-        return 0
-    nearness = np.exp(-0.5 * (offsets**2).sum(1) / MOTION_SIGMA**2)
-    return int((scores * (1 - prior + prior * nearness)).argmax())
-
-
-def _match_near(offline: Array, window: Window, point: Array) -> float:
-    column, row = ((point - window.middle) / window.scale + window.side / 2).astype(int) // STRIDE
-    return float(offline[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max())
+def _is_doubtful(peak: Peak, score: float, scene: Scene) -> bool:
+    return scene.failures > 0 or score < DOUBT or peak.distance_to(scene.last_box) > LEAP
