@@ -1,7 +1,8 @@
 """A subscription to a camera, which decodes its frames and explains their absence."""
 
+import copy
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from rclpy.node import Node
@@ -46,6 +47,10 @@ class ImageInput(TopicInput):
                 f"Refused a frame ({self.refused} so far). {error}", throttle_duration_sec=2.0
             )
             return None
+
+    def decode_again(self, messages: Iterable[Any]) -> Iterator[Array]:
+        """Earlier frames, one at a time, which must not move the live stream's range."""
+        return map(copy.copy(self._decoder).message, messages)
 
     def problem(self) -> str:
         is_quiet = time.monotonic() - self._heard_at > 1 or not self.received

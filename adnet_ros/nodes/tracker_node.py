@@ -31,7 +31,7 @@ class TrackerNode(ManagedNode[TrackerNodeSettings]):
         super().__init__("tracker_node", TrackerNodeSettings)
         self._tracker: MultiTracker | None = None
         self._labels: dict[int, str] = {}
-        self._recent = RecentFrames[Array]()
+        self._recent = RecentFrames[Any]()  # messages: a compressed one is far smaller
         self._waiting_box: tuple[float, ...] = ()
         self._detections: Detection2DArray | None = None
         self._detections_expire = 0.0
@@ -74,7 +74,7 @@ class TrackerNode(ManagedNode[TrackerNodeSettings]):
         image = self._images.decode(message)
         if image is None or self._tracker is None:
             return
-        self._recent.add(stamp_of(message.header.stamp), image, image.nbytes)
+        self._recent.add(stamp_of(message.header.stamp), message, len(message.data))
         self._tracker.update(image, self._hints())
         if self._waiting_box:
             box, self._waiting_box = self._waiting_box, ()
@@ -137,8 +137,8 @@ class TrackerNode(ManagedNode[TrackerNodeSettings]):
 
     def _start(self, box: Any, stamp: int, label: str, keep_others: bool) -> int:
         assert self._tracker
-        drawn_on, *since = self._recent.since(stamp)
-        number = self._tracker.add(drawn_on, box, since)
+        images = self._images.decode_again(self._recent.since(stamp))
+        number = self._tracker.add(next(images), box, since=images)
         if not keep_others:
             self._stop(list(self._labels))
         self._labels[number] = label
