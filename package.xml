@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>adnet_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Fast, honest visual tracking for ROS 2, by action-decision networks.</description>
   <maintainer email="maintainers@example.com">adnet_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -52,6 +52,13 @@ def test_a_snapshot_of_a_blank_box_follows_nothing():
     assert Snapshot(blank, box, box).follow(blank) is None
 
 
+def test_a_snapshot_does_not_slide_along_a_pole():
+    pole, box = np.full((200, 200), 60), Box(80, 80, 40, 40)
+    pole[:, 90:110] = 200
+    first, *later = (pole + np.random.default_rng(0).normal(0, 4, (20, 200, 200))).astype(np.uint8)
+    assert all(Snapshot(first, box, box).follow(image) is None for image in later)
+
+
 @pytest.mark.parametrize("limit", [0, 1, 3])
 def test_the_network_looks_again_after_the_limit(images, boxes, tmp_path, looks, limit):
     (tmp_path / "limit.yaml").write_text(f"coast_frames: {limit}")

@@ -24,17 +24,10 @@ class View:
     given: Array  # the same, in image pixels
 
     def to_image(self, boxes: Array) -> Array:
-        return _mapped(boxes, self.starts, self.given)
-
-    def from_image(self, boxes: Array) -> Array:
-        return _mapped(boxes, self.given, self.starts)
-
-
-def _mapped(boxes: Array, source: Array, target: Array) -> Array:
-    """Under the stretch and shift that take each source box to its target."""
-    scale = target[:, 2:] / source[:, 2:]
-    corners = target[:, :2] + (boxes[:, :2] - source[:, :2]) * scale
-    return np.concatenate([corners, boxes[:, 2:] * scale], axis=1)
+        """Under the stretch and shift that take each start to its given box."""
+        scale = self.given[:, 2:] / self.starts[:, 2:]
+        corners = self.given[:, :2] + (boxes[:, :2] - self.starts[:, :2]) * scale
+        return np.concatenate([corners, boxes[:, 2:] * scale], axis=1)
 
 
 def crop_window(box: Array) -> Window:

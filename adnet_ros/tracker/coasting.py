@@ -8,6 +8,7 @@ from adnet_ros.core.window import Window
 
 SIDE, REACH = 20, 5  # pixels of the snapshot: across the box, and searched on each side of it
 MAX_CHANGE = 0.2  # the squared difference from the snapshot, as a share of its variance
+_RIM = np.pad(np.zeros((2 * REACH - 1, 2 * REACH - 1), np.uint8), 1, constant_values=1)
 
 
 class Snapshot:
@@ -26,7 +27,8 @@ class Snapshot:
         patch = Window(np.array([x, y]), self._scale, SIDE + 2 * REACH).crop(image)
         differences = cv2.matchTemplate(patch, self._pixels, cv2.TM_SQDIFF)
         least, _, (column, row), _ = cv2.minMaxLoc(differences)
-        if max(abs(column - REACH), abs(row - REACH)) == REACH:
+        # A match at the rim may lie beyond it, or be one of many, as along a pole.
+        if cv2.minMaxLoc(differences, _RIM)[0] <= max(least, self._max_difference):
             return None
         across, drop_across = _vertex(*differences[row, column - 1 : column + 2].tolist())
         down, drop_down = _vertex(*differences[row - 1 : row + 2, column].tolist())

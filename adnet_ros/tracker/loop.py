@@ -149,7 +149,8 @@ class TargetLoop(Generic[Seen]):
     def _rescale(self, image_size: tuple[int, ...]) -> None:
         """The camera may have cropped rather than scaled, so the target must prove itself again."""
         scale, lost_after = np.divide(image_size, self._image_size), self._settings.lost_after
-        size, self._snapshot = self._box[2:] * np.sqrt(scale.prod()), None
+        size = self._box[2:] * np.sqrt(scale.prod())
+        self._snapshot = None
         self._box = self._believed = from_centre(centre(self._box) * scale, size)
         self._image_size, self._failures, self._misses = image_size, GRACE * lost_after, lost_after
 

@@ -36,7 +36,7 @@ class LoopSettings(Settings):
     follow_redetection: bool = described(
         False, "Whether an uncertain box goes to that search's best."
     )
-    adapt_every: int = ranged(2, 0, 1000, "Confident frames between online updates; 0 is never.")
+    adapt_every: int = ranged(2, 0, 1000, "Confident frames between routine online updates; 0 turns off all learning.")
     coast_frames: int = ranged(
         3, 0, 10, "Frames in a row that may skip the network, while the target's pixels only shift."
     )
