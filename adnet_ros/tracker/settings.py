@@ -24,9 +24,9 @@ class LoopSettings(Settings):
         PROFILES / "default.safetensors", "The weights file, relative to the profile."
     )
     max_steps: int = ranged(12, 0, 100, "The most actions in one frame's walk.")
-    keep_score: float = ranged(0.36, 0, 1, "Below this, a target is `UNCERTAIN`.")
+    keep_score: float = ranged(0.34, 0, 1, "Below this, a target is `UNCERTAIN`.")
     follow_score: float = ranged(0.15, 0, 1, "Below this, an uncertain box stays in place.")
-    return_score: float = ranged(0.53, 0, 1, "What a target needs after a failure, near its box.")
+    return_score: float = ranged(0.57, 0, 1, "What a target needs after a failure, near its box.")
     elsewhere_score: float = ranged(0.63, 0, 1, "What it needs anywhere else.")
     lost_after: int = ranged(5, 1, 1000, "Frames in a row below `keep_score` until `LOST`.")
     redetect: bool = described(True, "Whether to search more widely when the score drops.")
@@ -48,13 +48,13 @@ class SharedFeatureSettings(LoopSettings):
     calm_window: Side = ranged(96, 96, 320, "The same for a calm target. Both are multiples of 16.")
     position_rate: float = ranged(0.65, 0, 1, "How much of the walk's shift the box takes.")
     size_rate: float = ranged(0.42, 0, 1, "How much of the walk's change of size the box takes.")
-    online_share: float = ranged(0.7, 0, 1, "The online filter's share of the score.")
-    motion_prior: float = ranged(0.4, 0, 1, "How much a peak far from the last box is discounted.")
+    online_share: float = ranged(0.65, 0, 1, "The online filter's share of the score.")
+    motion_prior: float = ranged(0.5, 0, 1, "How much a peak far from the last box is discounted.")
     calm_score: float = ranged(0.5, 0, 1, "From here up, a steady target gets the calm window.")
-    learn_score: float = ranged(0.43, 0, 1, "Below this, nothing is learned from a frame.")
+    learn_score: float = ranged(0.42, 0, 1, "Below this, nothing is learned from a frame.")
     memory_rate: float = ranged(0.02, 0.001, 0.5, "The weight of each online update's samples.")
     scout_every: int = ranged(
-        12, 0, 1000, "Confident frames between looks elsewhere for look-alikes; 0 is never."
+        8, 0, 1000, "Confident frames between looks elsewhere for look-alikes; 0 is never."
     )
 
 

@@ -30,7 +30,7 @@ LEAP = 0.5  # a peak further from the last box must also have the target's colou
 DOUBT = 0.5  # and so must a peak with a lower score
 RECOGNISED = 0.58  # a match with the first frame's template from which it casts no doubt
 # The online filter's response to the target. Below one it learns at once; above the other, never.
-SURPRISED, CONTENT = 0.5, 0.8
+SURPRISED, CONTENT = 0.45, 0.8
 COLOURS_EVERY = 6  # confident frames
 PROBATION = 3  # frames after a failure from which nothing is learned
 FIRST_SCOUTS = 12  # places searched for look-alikes in the first frame
