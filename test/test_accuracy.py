@@ -6,7 +6,7 @@ from adnet_ros.evaluation.sequences import Selection
 from adnet_ros.tracker import Tracker
 
 CLIPS = ("Bird2", "BlurBody", "Crossing", "David", "DragonBaby", "Subway", "Surfer", "Woman")
-AUC_FLOOR = 0.72
+AUC_FLOOR = 0.73
 
 
 def test_auc_on_otb_clips_is_above_the_floor(data):

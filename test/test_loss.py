@@ -60,6 +60,22 @@ def test_nothing_is_learned_while_it_is_lost(stage):
     assert confidence_after(20).confidence == confidence_after(80).confidence > 0.8
 
 
+def test_it_leaves_an_unrecognised_object_when_the_target_shows_elsewhere(images, boxes):
+    x, y, w, h = boxes[0].astype(int)
+    other = images[0].copy()
+    other[y : y + h, x : x + w] = cv2.resize(images[0][20:290, 140:385], (w, h))  # the cup
+    tracker = Tracker()
+    tracker.init(images[0], boxes[0])
+    for at in np.linspace(0, 1, 120)[:100]:
+        faded = cv2.addWeighted(images[0], 1 - at, other, at, 0)
+        track = tracker.update(faded)
+    assert track.state is State.UNCERTAIN
+    faded[340 : 340 + h, 480 : 480 + w] = images[0][y : y + h, x : x + w]
+    track = [tracker.update(faded) for _ in range(12)][-1]
+    assert track.state is State.TRACKING
+    assert iou(np.array(track.box), np.array([480, 340, w, h])) > 0.5
+
+
 def test_a_small_target_is_found_soon_in_a_large_image(stage):
     tracker, size = Tracker(), (1920, 1080)
     tracker.init(stage((100, 100), size), (100, 100, SIDE, SIDE))

@@ -16,7 +16,7 @@ from adnet_ros.tracker.walk import Walk, empty_history, walk
 
 # For so many times `lost_after`, the place where the target vanished is still its own.
 GRACE = 3
-COAST_SCORE = 0.5  # from here up, the next frames may go without the network
+COAST_SCORE = 0.6  # from here up, the next frames may go without the network
 MAX_DOUBTS = 45  # frames
 NEAR, FAR = 0.3, 1.0  # target sizes from the last box that was believed
 
@@ -118,10 +118,13 @@ class TargetLoop(Generic[Seen]):
     def _search(self, image: Array, hints: Sequence[Array]) -> Candidate[Seen]:
         settings, model = self._settings, self._model
         nearby = self._pursue(model.observe(image, self._box, self._failures, self._coasted))
-        may_search = settings.redetect and self._failures >= settings.redetect_after
-        if nearby.is_believed or self._is_borne_with(nearby) or not may_search:
+        unsure = self._failures or self._doubts
+        may_search = settings.redetect and unsure >= settings.redetect_after
+        # What has long been borne with may be an occluder, with the target in view elsewhere.
+        is_enough = nearby.is_believed or (self._is_borne_with(nearby) and not self._doubts)
+        if is_enough or not may_search:
             return nearby
-        further = self._pursue(model.redetect(image, self._box, self._failures, hints))
+        further = self._pursue(model.redetect(image, self._box, unsure, hints))
         is_better = settings.follow_redetection and further.score > nearby.score
         return further if further.is_believed or is_better else nearby
 
@@ -137,12 +140,13 @@ class TargetLoop(Generic[Seen]):
         """The longer the absence and the leap, the more a candidate needs."""
         settings, believed = self._settings, Box.of(self._believed)
         to_return = max(settings.return_score, self._model.rival_score)
+        elsewhere = max(to_return, settings.elsewhere_score)
         if not self._failures:
-            near, far = settings.keep_score, to_return
+            near, far = settings.keep_score, elsewhere if self._doubts else to_return
         else:
             is_recent = self._failures < GRACE * settings.lost_after
             near = settings.return_score if is_recent else to_return
-            far = max(to_return, settings.elsewhere_score)
+            far = elsewhere
         leap = math.dist(box.middle, believed.middle) / math.sqrt(believed.w * believed.h)
         return near + (far - near) * min(max((leap - NEAR) / (FAR - NEAR), 0), 1)
 

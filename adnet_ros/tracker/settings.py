@@ -31,12 +31,14 @@ class LoopSettings(Settings):
     lost_after: int = ranged(5, 1, 1000, "Frames in a row below `keep_score` until `LOST`.")
     redetect: bool = described(True, "Whether to search more widely when the score drops.")
     redetect_after: int = ranged(
-        10, 0, 1000, "Failed frames before that search: a target is often weak for only a moment."
+        10, 0, 1000, "Unsure frames before that search: a target is often weak for only a moment."
     )
     follow_redetection: bool = described(
         False, "Whether an uncertain box goes to that search's best."
     )
-    adapt_every: int = ranged(2, 0, 1000, "Confident frames between routine online updates; 0 turns off all learning.")
+    adapt_every: int = ranged(
+        2, 0, 1000, "Confident frames between routine online updates; 0 turns off all learning."
+    )
     coast_frames: int = ranged(
         3, 0, 10, "Frames in a row that may skip the network, while the target's pixels only shift."
     )

@@ -47,7 +47,8 @@ class SharedFeatureModel:
     ) -> None:
         self._runtime, self._settings = runtime, settings
         self._confident_frames = self._probation = 0
-        self._is_calm = False
+        self._is_calm = self._is_searching = False
+        self._first_aspect = float(box[2] / box[3])
         self._habits, self._lookalikes = Habits(), Lookalikes()
         window = Window.around(box, FIRST_SIDE)
         patch, patch_box = window.crop(image), window.to_patch(box)
@@ -73,7 +74,8 @@ class SharedFeatureModel:
     def observe(self, image: Array, box: Array, failures: int, coasted: int) -> FeatureObservation:
         settings, scene = self._settings, Scene(image, Box.of(box), failures, coasted)
         prior, calm = settings.motion_prior, settings.calm_score
-        if not failures:
+        was_searching, self._is_searching = self._is_searching, False
+        if not was_searching:
             self._search.restart()
         elif self._search.sweeps_next:  # so that no frame has two large windows
             return self._look(scene, scene.last_box, settings.calm_window, prior)
@@ -88,6 +90,7 @@ class SharedFeatureModel:
         self, image: Array, box: Array, failures: int, hints: Sequence[Array]
     ) -> FeatureObservation:
         scene, looks = Scene(image, Box.of(box), failures), self._search.looks(image, box, hints)
+        self._is_searching = True
         seen = [self._look(scene, Box.of(around), side) for around, side in looks]
         best = max(seen, key=lambda observation: observation.score * observation.recognition)
         self._search.found(best.start, best.score)
@@ -165,6 +168,7 @@ class SharedFeatureModel:
             window,
             patch,
             maps,
+            self._first_aspect,
             appearance,
             response,
             peaks,

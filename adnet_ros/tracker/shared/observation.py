@@ -1,5 +1,6 @@
 """One run of the `default` network on one window, and what the walk reads from it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from adnet_ros.core.runtime import Runtime
 from adnet_ros.core.window import Window
 from adnet_ros.tracker.settings import SharedFeatureSettings
 from adnet_ros.tracker.shared.peaks import Peak
+
+# How far a walk is drawn to the marked shape: a share of the log of their ratio, and its limit.
+ASPECT_PULL, MAX_ASPECT_PULL = 0.25, 0.06
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class FeatureObservation:
     window: Window
     patch: Array
     maps: Array  # for the policy
+    first_aspect: float  # the marked box's width over its height
     appearance: Array  # for the online filter
     response: Array  # of the online filter
     peaks: list[Peak]
@@ -50,7 +55,7 @@ class FeatureObservation:
 
     def settle(self, box: Array) -> Array:
         """Only part of the walk is taken, since one frame's errors would otherwise stay."""
-        start, end = Box.of(self.start), Box.of(box)
+        start, end = Box.of(self.start), _nearer_to(self.first_aspect, Box.of(box))
         shift, frames = self.settings.position_rate, 1 + self.scene.coasted
         growth = 1 - (1 - self.settings.size_rate * self.score) ** frames
         (x, y), (end_x, end_y) = start.middle, end.middle
@@ -60,3 +65,10 @@ class FeatureObservation:
     def confidence(self, box: Array) -> float:
         """Confidence is dense, and a walk stays on the peak that it started from."""
         return self.score
+
+
+def _nearer_to(aspect: float, box: Box) -> Box:
+    """A small change of shape is more often our error than the target's doing."""
+    pull = ASPECT_PULL * math.log(aspect * box.h / box.w)
+    stretch = math.exp(min(max(pull, -MAX_ASPECT_PULL), MAX_ASPECT_PULL) / 2)
+    return Box.around(*box.middle, box.w * stretch, box.h / stretch)
