@@ -110,20 +110,7 @@ def measure(
     return totals
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clips", type=Path)
-    parser.add_argument("--as-filmed", action="store_true", help="the clips have real absences")
-    parser.add_argument("--profile", action="append")
-    parser.add_argument("--peers", type=Path, help="the folder with TrackerNano's models")
-    options = parser.parse_args()
-    cv2.setNumThreads(1)
-    trackers: dict[str, SingleTracker] = {n: Tracker(n) for n in options.profile or ["default"]}
-    if options.peers:
-        trackers["TrackerNano"] = Peer("TrackerNano", options.peers)
-    totals = measure(trackers, options.clips, options.as_filmed)
-    for name in trackers if not options.as_filmed else ():
-        totals[name, "all"] = sum((totals[name, kind] for kind in KINDS), Counter())
+def print_totals(totals: dict[tuple[str, str], Counter[str]]) -> None:
     print(
         "| Tracker | Target | TRACKING while absent | Found again | TRACKING when right | Wrong |"
     )
@@ -136,6 +123,33 @@ def main() -> None:
     for (name, kind), total in sorted(totals.items()):
         cells = (f"{total[a] / max(total[b], 1):.1%} ({total[a]}/{total[b]})" for a, b in shares)
         print(f"| {name} | {kind} | {' | '.join(cells)} |")
+
+
+def tracker_options(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("clips", type=Path)
+    parser.add_argument("--profile", action="append")
+    parser.add_argument("--peers", type=Path, help="the folder with TrackerNano's models")
+    return parser
+
+
+def trackers_for(options: argparse.Namespace) -> dict[str, SingleTracker]:
+    cv2.setNumThreads(1)
+    trackers: dict[str, SingleTracker] = {n: Tracker(n) for n in options.profile or ["default"]}
+    if options.peers:
+        trackers["TrackerNano"] = Peer("TrackerNano", options.peers)
+    return trackers
+
+
+def main() -> None:
+    parser = tracker_options(__doc__)
+    parser.add_argument("--as-filmed", action="store_true", help="the clips have real absences")
+    options = parser.parse_args()
+    trackers = trackers_for(options)
+    totals = measure(trackers, options.clips, options.as_filmed)
+    for name in trackers if not options.as_filmed else ():
+        totals[name, "all"] = sum((totals[name, kind] for kind in KINDS), Counter())
+    print_totals(totals)
 
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ class SharedFeatureModel:
 
     def adapt(self, observation: FeatureObservation, box: Array) -> None:
         settings, scene, target = self._settings, observation.scene, Box.of(box)
-        self._habits.move(scene.last_box, target, is_unbroken=not scene.failures)
+        self._habits.move(scene.last_box, target, not scene.failures, scene.image.shape[1])
         self._probation = PROBATION if scene.failures else max(0, self._probation - 1)
         has_rival = self._lookalikes.see_beside(observation.peaks, target)
         if observation.score < settings.learn_score or self._probation:
@@ -150,10 +150,11 @@ class SharedFeatureModel:
         peaks = find_peaks(share * response.clip(0, 1) + (1 - share) * offline, window)
         claimed = [peak for peak in peaks if self._lookalikes.claims(peak, scene.last_box)]
         best, score, rank = peaks[0], 0.0, 0.0
+        gain = self._habits.return_gain if scene.failures else self._habits.gain
         for peak in peaks:
             offset = peak.distance_to(around) / MOTION_SIGMA
             discount = 1 - prior + prior * math.exp(-0.5 * offset**2)
-            gained = peak.score * self._habits.gain * (peak not in claimed)
+            gained = peak.score * gain * (peak not in claimed)
             could_win = gained * discount > rank and gained >= self._settings.follow_score
             if could_win and _is_doubtful(peak, gained, scene):
                 gained *= self._palette.agreement(
