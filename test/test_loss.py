@@ -4,12 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
-from adnet_ros.core.boxes import iou
+from adnet_ros.core.boxes import Box, iou
+from adnet_ros.evaluation.mot_sequences import find_mot_sequences
 from adnet_ros.io.scene import photographs
 from adnet_ros.tracker import MultiTracker, State, Tracker
+from adnet_ros.tracker.shared.habits import Habits
 from adnet_ros.tracker.shared.search import GLANCES, Search
 from adnet_ros.tracker.shared.thumbnail import Thumbnail
-from benchmarks import absence
+from benchmarks import absence, crowds
 
 SIDE = 48
 
@@ -115,6 +117,24 @@ def test_absences_in_real_clips(data, tmp_path):
     assert total["absent, tracking"] < 0.04 * total["absent"]
     assert total["found"] > 0.6 * total["returns"]
     assert total["right, tracking"] > 0.8 * total["right"]
+
+
+@pytest.mark.slow
+def test_people_who_leave_a_street_are_seldom_replaced_by_strangers(data):
+    tracker, (street,) = Tracker(), find_mot_sequences(data / "mot-dev/ETH-Sunnyday")
+    total = sum((absence.count(tracker, c) for c in crowds.people_in(street)), absence.Counter())
+    assert total["absent, tracking"] < 0.15 * total["absent"]
+    assert total["right, tracking"] > 0.95 * total["right"]
+
+
+@pytest.mark.parametrize(("x", "has_left"), [(-10, True), (300, False), (595, True)])
+def test_a_target_that_fades_at_the_side_does_not_lower_the_bar_for_its_return(x, has_left):
+    habits, box = Habits(), Box(x, 0, SIDE, SIDE)
+    for score in [0.72] * 50 + [0.5] * 10:
+        habits.move(box, box, True, 640)
+        habits.score(score * habits.gain)
+    assert habits.gain > 1.1
+    assert habits.return_gain < 1 if has_left else habits.return_gain == habits.gain
 
 
 def test_with_dropped_frames_it_adopts_nothing_while_the_wall_hides_the_target(scene):
