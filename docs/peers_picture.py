@@ -21,7 +21,7 @@ def main() -> None:
         axes.plot(*point, "o", color="#1f66c1" if name == "default" else "#8a8f98")
         axes.annotate(name, point, (6, 4), textcoords="offset points")
     axes.set(xlabel="Mean update on one thread (ms)", ylabel="Success AUC", xscale="log")
-    axes.set_xticks([2, 5, 10, 20], ["2", "5", "10", "20"])
+    axes.set_xticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
     axes.minorticks_off()
     axes.margins(0.2)
     axes.grid(alpha=0.3)
