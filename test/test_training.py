@@ -155,9 +155,9 @@ def test_reinforcement_raises_the_reward_and_leaves_confidence_alone(
     wanted = boxes[0] + boxes[0][[2, 3, 2, 3]] * np.array([-0.5, -0.5, 1, 1]) * 0.21
     labels = [boxes[0], *[None if sparse else wanted] * 2, wanted]
     network, episode = shipped(profile), Episode([images[0]] * 4, labels)
-    stage = reinforcement.reinforcement_stage(
-        network, load_settings(profile), [episode], 40, threads=1
-    )
+    # Damped, a random walk would hardly ever grow the box enough to be rewarded.
+    undamped = load_settings(profile).model_copy(update={"size_rate": 1})
+    stage = reinforcement.reinforcement_stage(network, undamped, [episode], 40, threads=1)
     hurried = replace(stage, rate_of=lambda name: 10 * stage.rate_of(name))
     reward = curves_of(hurried, tmp_path)["reward"]
     assert reward[-10:].mean() > reward[:3].mean() + 0.2
